@@ -1,0 +1,2 @@
+//! The contract between generated code and a runtime.
+#![no_std]
