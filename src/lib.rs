@@ -1,1 +1,13 @@
-//! A retargetable compiler back end.
+//! A retargetable compiler back end with guaranteed tail calls, precise moving garbage collection,
+//! cheap exceptions and inline allocation.
+
+#[macro_use]
+mod entity;
+
+pub mod ir;
+mod opt;
+pub mod output;
+mod pipeline;
+
+pub use pipeline::{Dump, Opt, Options, Report};
+pub use tamarack_runtime_abi as abi;

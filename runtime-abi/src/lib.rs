@@ -1,2 +1,18 @@
-//! The contract between generated code and a runtime.
+//! The contract between code that tamarack generates and a language runtime.
+//!
+//! A front end describes its runtime as a [`RuntimeAbi`], and the back end obeys it. In return
+//! the back end reports every place where the runtime may look at the stack as a [`Safepoint`].
 #![no_std]
+
+extern crate alloc;
+
+mod description;
+mod register;
+mod safepoint;
+
+pub use description::{
+    Allocation, Convention, Direction, ForeignCalls, Place, Polls, Raise, Raises, Resume,
+    RuntimeAbi, State, Stub, Tables, WriteBarrier,
+};
+pub use register::{Reg, RegClass, RegSet};
+pub use safepoint::{AllocatedBlock, Root, Safepoint, SafepointKind, Safepoints};

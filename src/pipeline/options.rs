@@ -1,0 +1,56 @@
+//! What a user can choose about compilation.
+
+named_enum! {
+    /// What the compiler aims for.
+    Opt {
+        /// The least compile time, for toplevels.
+        Fast = "fast",
+        /// The fastest code.
+        Speed = "speed",
+        /// The smallest code.
+        Size = "size",
+    }
+}
+
+/// How to compile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// What to aim for.
+    pub opt: Opt,
+    /// Whether to record source lines and unwind tables.
+    pub debug_info: bool,
+    /// Whether to record listings.
+    pub listing: bool,
+    /// The most threads to use, or `None` for one per core. The result does not depend on it.
+    pub threads: Option<std::num::NonZeroUsize>,
+    /// Whether the compiler checks itself: the IR after every pass, and the register allocation.
+    pub self_check: bool,
+    /// Whether to record the time that each pass takes, in the [`Report`](super::Report).
+    pub time_passes: bool,
+    /// Whether to record each function after every pass, in the [`Report`](super::Report).
+    pub dump_passes: bool,
+    /// The names of optimisations to leave out.
+    pub skip: Vec<String>,
+}
+
+impl Options {
+    /// The defaults for a setting.
+    pub fn new(opt: Opt) -> Options {
+        Options {
+            opt,
+            debug_info: false,
+            listing: false,
+            threads: None,
+            self_check: false,
+            time_passes: false,
+            dump_passes: false,
+            skip: Vec::new(),
+        }
+    }
+
+    /// Whether the optimisation with this name should run.
+    pub(crate) fn wants(&self, pass: &str) -> bool {
+        !self.skip.iter().any(|skipped| skipped == pass)
+    }
+}
