@@ -16,6 +16,7 @@ let exception_tag : int = 248
 let string_tag : int = 252
 let float_tag : int = 253
 let floats_tag : int = 254
+let is_closure (block : obj) : bool = tag block = 247 || tag block = 249
 
 (* The most words that a header can count. *)
 let max_words : int = (1 lsl (word_size () - 10)) - 1
