@@ -9,6 +9,7 @@ mod data;
 mod effects;
 pub mod eval;
 mod function;
+pub mod interpret;
 pub mod limits;
 mod lowered;
 mod module;

@@ -35,15 +35,23 @@ impl VerifyError {
 
 impl fmt::Display for VerifyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(position) = &self.position {
-            write!(f, "{}:{}:{}: ", position.file, position.line, position.column)?;
-        }
-        write!(f, "in function `{}`", self.function)?;
-        if let Some((value, operation)) = self.instruction {
-            write!(f, ", at {value} (`{operation}`)")?;
-        }
+        write_site(f, &self.function, self.instruction, &self.position)?;
         write!(f, ": {}", self.rule)
     }
+}
+
+/// Says where an error is.
+pub(crate) fn write_site(
+    f: &mut fmt::Formatter<'_>,
+    function: &Symbol,
+    instruction: Option<(Value, &str)>,
+    position: &Option<Box<Position>>,
+) -> fmt::Result {
+    if let Some(position) = position {
+        write!(f, "{}:{}:{}: ", position.file, position.line, position.column)?;
+    }
+    write!(f, "in function `{function}`")?;
+    instruction.map_or(Ok(()), |(value, operation)| write!(f, ", at {value} (`{operation}`)"))
 }
 
 /// A rule of the IR. Each variant's message says what broke it.

@@ -4,6 +4,7 @@ mod error;
 mod flow;
 mod typing;
 
+pub(crate) use error::write_site;
 pub use error::{Rule, VerifyError};
 pub(crate) use flow::check_control_flow;
 
