@@ -3,6 +3,9 @@
    On a target without pins, such as the host or QEMU, every change to a pin and every sleep prints a line
    instead, and a pin reads as what was last written to it. *)
 
+(* Whether this is such a target. *)
+let simulated : bool = Prim.gpio_pins () = 0
+
 (* Bit n is the level of pin n, where pins are only traced. *)
 let levels : int ref = ref 0 [@@private]
 
