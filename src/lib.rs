@@ -8,6 +8,7 @@ pub mod ir;
 mod opt;
 pub mod output;
 mod pipeline;
+pub mod runtime;
 
 pub use pipeline::{Dump, Opt, Options, Report};
 pub use tamarack_runtime_abi as abi;

@@ -7,12 +7,16 @@
 extern crate alloc;
 
 mod description;
+pub mod layout;
+pub mod reference;
 mod register;
 mod safepoint;
+pub mod tables;
 
 pub use description::{
     Allocation, Convention, Direction, ForeignCalls, Place, Polls, Raise, Raises, Resume,
     RuntimeAbi, State, Stub, Tables, WriteBarrier,
 };
+pub use reference::reference_abi;
 pub use register::{Reg, RegClass, RegSet};
 pub use safepoint::{AllocatedBlock, Root, Safepoint, SafepointKind, Safepoints};
