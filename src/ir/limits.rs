@@ -23,3 +23,9 @@ pub const DATA_BYTES: u64 = 1 << 30;
 
 /// Handlers open at once in one function.
 pub const TRY_DEPTH: u32 = 1000;
+
+/// Bytes in one source of the text form.
+pub const SOURCE_BYTES: usize = 1 << 30;
+
+/// Braces and expressions inside one another, in the text form.
+pub const NESTING: u32 = 200;

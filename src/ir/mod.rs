@@ -17,6 +17,7 @@ mod op;
 pub(crate) mod params;
 mod signature;
 mod symbol;
+pub mod text;
 mod types;
 pub(crate) mod variables;
 mod verify;

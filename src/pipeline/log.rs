@@ -101,11 +101,11 @@ impl<'a> Log<'a> {
     }
 
     fn inspect(&mut self, name: &'static str, func: &Function) {
-        self.dump(name, &func.name, || format!("{func:?}"));
+        self.dump(name, &func.name, || func.to_string());
         if self.options.self_check
             && let Err(error) = Verifier::default().check(func, &Cfg::new(func), self.stage)
         {
-            panic!("the pass `{name}` left invalid IR: {error}\n{func:?}");
+            panic!("the pass `{name}` left invalid IR: {error}\n{func}");
         }
     }
 }
