@@ -86,7 +86,7 @@ fn bad_statements() {
 #[test]
 fn broken_rules_point_at_their_instruction() {
     refuses_body("let a = v + 8\n poll()\n let b = 1 + «word[a]»", "live across a safepoint");
-    refuses_body("let a = «sext.i32(w)»", "`sext`");
+    refuses_body("let a = «trunc.i64(i)»", "`trunc`: it does not convert");
     refuses_body("let a = «v * v»", "`mul`: operand 1 must be an integer");
     refuses_body("try { «tail_call g(1)» } catch e { }", "while a handler");
     refuses_body("«call[(i64)](g, 1)»", "differs from the definition of `g`");
@@ -109,7 +109,8 @@ fn files_as_people_save_them() {
 
 #[test]
 fn nesting_is_limited() {
-    let expressions = [("(", ")"), ("-", ""), ("f(", ")"), ("word[", "]"), ("neg(", ")"), ("word(", ")")];
+    let expressions =
+        [("(", ")"), ("-", ""), ("f(", ")"), ("word[", "]"), ("neg(", ")"), ("word(", ")")];
     let expressions = expressions.map(|(open, close)| ("return ", open, "x", close));
     let statements = ["if x {", "loop {", "{", "catch a {"].map(|open| ("", open, "", "}"));
     for (start, open, middle, close) in expressions.into_iter().chain(statements) {

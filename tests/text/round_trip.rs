@@ -3,8 +3,8 @@
 use crate::{TOUR, WORDS, parse, reparse};
 use tamarack::ir::text::Parser;
 use tamarack::ir::{
-    BinaryOp, Builder, Cfg, Cond, Conversion, Data, DataKind, FloatCond, Function, Linkage, Lowered,
-    Module, Op, Overflow, Signature, Type, UnaryOp, Value, WordSize, verify,
+    BinaryOp, Builder, Cfg, Cond, Conversion, Data, DataKind, FloatCond, Function, Linkage,
+    Lowered, Module, Op, Overflow, Signature, Type, UnaryOp, Value, WordSize, verify,
 };
 
 const TYPES: [Type; 6] = [Type::I32, Type::I64, Type::F32, Type::F64, Type::Word, Type::Val];
@@ -26,7 +26,8 @@ fn outline(func: &Function) -> Vec<String> {
             op => format!("{op:?}"),
         };
         let args = func.args(inst).iter().map(|arg| insts.iter().position(|inst| inst == arg));
-        let chain = std::iter::successors(func.position(inst), |&at| func.positions()[at].inlined_at);
+        let chain =
+            std::iter::successors(func.position(inst), |&at| func.positions()[at].inlined_at);
         let chain = chain.map(|at| &func.positions()[at]);
         let chain = chain.map(|at| (&at.file, at.line, at.column, at.end_column, &at.function));
         format!("{op} {} {:?} {:?}", func.ty(inst), Vec::from_iter(args), Vec::from_iter(chain))
@@ -64,7 +65,8 @@ fn the_tour_survives() {
 #[test]
 fn the_manual_s_examples_parse() {
     let manual = include_str!("../../docs/ir.md");
-    let examples = Vec::from_iter(manual.split("```cmm").skip(1).filter_map(|s| s.split("```").next()));
+    let examples =
+        Vec::from_iter(manual.split("```cmm").skip(1).filter_map(|s| s.split("```").next()));
     assert!(examples.len() >= 5);
     for example in examples {
         assert_survives(&parse(WordSize::Bits64, example));
@@ -109,7 +111,8 @@ fn every_operation_survives() {
             for literals in 0..1 << count {
                 let mut module = Module::new(WordSize::Bits32);
                 let mut b = module.builder("f", Signature::new(&[from], &[to]));
-                let operand = |n| if literals >> n & 1 == 1 { b.constant(from, -3) } else { b.param(0) };
+                let operand =
+                    |n| if literals >> n & 1 == 1 { b.constant(from, -3) } else { b.param(0) };
                 let args: Vec<_> = (0..count).map(operand).collect();
                 let result = b.inst(op, to, &args);
                 b.ret(&[result]);
@@ -143,7 +146,8 @@ fn constants_keep_their_bits() {
 
 #[test]
 fn any_name_survives() {
-    let names = ["add", "inf", "local", "align", "v0", "9", "a.b", "a b", "\"\\\n'", "é\u{301}\u{7f}"];
+    let names =
+        ["add", "inf", "local", "align", "v0", "9", "a.b", "a b", "\"\\\n'", "é\u{301}\u{7f}"];
     for name in names {
         let (mut code, mut data) = (Module::new(WordSize::Bits64), Module::new(WordSize::Bits64));
         let mut b = code.builder(name, Signature::new(&[], &[Type::F64]));

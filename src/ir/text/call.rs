@@ -51,7 +51,9 @@ fn built_in(name: &str) -> Option<BuiltIn> {
         "set_state" => BuiltIn::SetState,
         "update" => BuiltIn::Update,
         _ => {
-            return plain(name).map(BuiltIn::Plain).or_else(|| value_type(name).map(BuiltIn::Typed));
+            return plain(name)
+                .map(BuiltIn::Plain)
+                .or_else(|| value_type(name).map(BuiltIn::Typed));
         }
     })
 }

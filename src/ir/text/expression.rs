@@ -141,7 +141,8 @@ impl Reader<'_, '_> {
             } else {
                 let hint = hint.filter(|_| level != Level::Comparison);
                 left = self.settle(left);
-                let right = self.operators(level, right_hint(operator, self.type_of(left).or(hint)))?;
+                let right =
+                    self.operators(level, right_hint(operator, self.type_of(left).or(hint)))?;
                 let right = self.settle(right);
                 self.apply(operator, left, right, hint)?
             };
