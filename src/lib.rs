@@ -10,5 +10,6 @@ pub mod output;
 mod pipeline;
 pub mod runtime;
 
+pub use opt::{Traits, optimise};
 pub use pipeline::{Dump, Opt, Options, Report};
 pub use tamarack_runtime_abi as abi;

@@ -100,6 +100,15 @@ impl Cfg {
         self.nodes[block].tree_start.wrapping_sub(above.tree_start) < above.tree_size
     }
 
+    /// Lists the reachable blocks so that each is followed by all that it dominates. As in
+    /// [`Cfg::order`], a block comes after its predecessors of lower rank.
+    pub(crate) fn list_preorder(&self, blocks: &mut Vec<Block>) {
+        blocks.clone_from(&self.order);
+        for &block in &self.order {
+            blocks[self.nodes[block].tree_start as usize] = block;
+        }
+    }
+
     fn search(&mut self, func: &Function) {
         self.order.clear();
         self.nodes[func.entry()].rank = 0;
