@@ -1,10 +1,14 @@
 //! A retargetable compiler back end with guaranteed tail calls, precise moving garbage collection,
 //! cheap exceptions and inline allocation.
 
+extern crate self as tamarack;
+
 #[macro_use]
 mod entity;
 
 pub mod ir;
+#[path = "../isa/mod.rs"]
+pub mod isa;
 mod opt;
 pub mod output;
 mod pipeline;

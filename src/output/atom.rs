@@ -1,7 +1,7 @@
 //! Compiled code and data: the one result from which objects, images and code in memory are made.
 
 use super::Machine;
-use crate::ir::{Data, DataKind, Label, Position, Symbol};
+use crate::ir::{Data, DataKind, Label, Linkage, Position, Symbol};
 use std::ops::Range;
 use std::sync::Arc;
 use tamarack_runtime_abi::Safepoints;
@@ -28,7 +28,7 @@ pub struct Atom {
     pub bytes: Vec<u8>,
     /// Its size in bytes.
     pub size: u32,
-    /// The symbols that it defines.
+    /// The symbols that it defines, by ascending offset.
     pub labels: Vec<Label>,
     /// The places that depend on addresses, by ascending offset.
     pub relocations: Vec<Relocation>,
@@ -140,6 +140,79 @@ impl Atom {
             roots: Vec::new(),
             info: None,
         }
+    }
+
+    /// This atom, with an exported symbol at its start.
+    #[must_use]
+    pub fn exported_as(mut self, symbol: impl Into<Symbol>) -> Atom {
+        self.labels.insert(0, Label { symbol: symbol.into(), linkage: Linkage::Export, offset: 0 });
+        self
+    }
+
+    /// This atom, with one more relocation, which refers to a symbol.
+    #[must_use]
+    pub fn referring_to(
+        mut self,
+        symbol: impl Into<Symbol>,
+        kind: RelocationKind,
+        offset: u32,
+    ) -> Atom {
+        let referent = Referent::Symbol(symbol.into());
+        self.relocations.push(Relocation { offset, kind, referent, addend: 0 });
+        self
+    }
+
+    /// What messages call it.
+    pub(super) fn name(&self) -> Symbol {
+        match self.labels.first() {
+            Some(label) => label.symbol.clone(),
+            None => self.section.as_deref().unwrap_or("unnamed").into(),
+        }
+    }
+
+    /// Whether it is writable zeros that need no room in a file.
+    pub(super) fn is_blank(&self) -> bool {
+        self.kind == AtomKind::Writable
+            && self.section.is_none()
+            && self.relocations.is_empty()
+            && self.bytes.iter().all(|&byte| byte == 0)
+    }
+
+    /// Each label, with the number of bytes up to the next one or the end.
+    pub(super) fn sized_labels(&self) -> impl Iterator<Item = (&Label, u32)> {
+        self.labels.iter().map(|label| {
+            let next = self.labels.partition_point(|other| other.offset <= label.offset);
+            let end = self.labels.get(next).map_or(self.size, |next| next.offset);
+            (label, end - label.offset)
+        })
+    }
+
+    /// The byte ranges of its code that are not instructions.
+    pub(super) fn islands(&self) -> &[Range<u32>] {
+        self.info.as_ref().map_or(&[], |info| &info.islands)
+    }
+}
+
+impl Object {
+    /// Gives a symbol another name, both where it is defined and where it is used.
+    pub fn rename(&mut self, old: &str, new: impl Into<Symbol>) {
+        let new = new.into();
+        for atom in &mut self.atoms {
+            let defined = atom.labels.iter_mut().map(|label| &mut label.symbol);
+            let used = atom.relocations.iter_mut().filter_map(|at| match &mut at.referent {
+                Referent::Symbol(symbol) => Some(symbol),
+                Referent::This | Referent::Owner => None,
+            });
+            for symbol in defined.chain(used).filter(|symbol| symbol.as_str() == old) {
+                *symbol = new.clone();
+            }
+        }
+    }
+
+    /// The symbols that it defines for other objects.
+    pub fn exports(&self) -> impl Iterator<Item = &Symbol> {
+        let labels = self.atoms.iter().flat_map(|atom| &atom.labels);
+        labels.filter(|label| label.linkage == Linkage::Export).map(|label| &label.symbol)
     }
 }
 

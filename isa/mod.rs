@@ -1,0 +1,4 @@
+//! The targets.
+
+#[cfg(feature = "x86_64")]
+pub mod x86_64;

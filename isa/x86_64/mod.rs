@@ -1,0 +1,5 @@
+//! x86-64.
+
+mod link;
+
+pub use link::Elf64;
