@@ -1,5 +1,7 @@
 //! The reference runtime: its description, and its sources in the text form.
 
+pub mod source;
+
 use crate::{
     Allocation, Convention, Direction, ForeignCalls, Place, Polls, Raise, Raises, Reg, RegSet,
     Resume, RuntimeAbi, State, Stub, Tables, WriteBarrier, layout,

@@ -1,0 +1,3 @@
+//! The reference runtime.
+
+mod config;
