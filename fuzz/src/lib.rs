@@ -1,0 +1,4 @@
+//! tamarack's test oracles. `docs/testing.md` says how they fit together.
+
+pub mod dice;
+pub mod generate;
