@@ -1,6 +1,7 @@
 //! The text form: what it means, what it refuses, and that printing and parsing undo each other.
 
 mod errors;
+mod meaning;
 mod round_trip;
 
 use tamarack::ir::{Module, WordSize, text};
