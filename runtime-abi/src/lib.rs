@@ -10,6 +10,7 @@ mod description;
 pub mod layout;
 pub mod reference;
 mod register;
+pub mod routines;
 mod safepoint;
 pub mod tables;
 
