@@ -6,6 +6,7 @@ extern crate self as tamarack;
 #[macro_use]
 mod entity;
 
+mod backend;
 pub mod ir;
 #[path = "../isa/mod.rs"]
 pub mod isa;

@@ -1,0 +1,4 @@
+//! Reducing the IR to what instruction selection handles.
+
+mod routines;
+mod wide;

@@ -1,0 +1,3 @@
+//! The target-independent part of code generation.
+
+mod legalise;
