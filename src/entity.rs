@@ -120,6 +120,11 @@ impl<K: Entity, V> Table<K, V> {
         }
     }
 
+    /// Makes room for this many more elements.
+    pub fn reserve(&mut self, additional: usize) {
+        self.0.reserve(additional);
+    }
+
     /// Removes all elements, keeping their memory.
     pub fn clear(&mut self) {
         self.0.clear();

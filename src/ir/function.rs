@@ -330,6 +330,13 @@ impl Function {
 
 /// Editing, for the builder and the passes.
 impl Function {
+    /// Makes room for about this many more values, with their operands and blocks.
+    pub(crate) fn reserve(&mut self, values: usize) {
+        self.insts.reserve(values);
+        self.operands.reserve(values * 3 / 2);
+        self.blocks.reserve(values / 4);
+    }
+
     pub(crate) fn add_block(&mut self, handler: Option<Block>) -> Block {
         self.blocks.push(BlockData { handler, ..BlockData::default() })
     }

@@ -10,8 +10,10 @@ use super::{Cause, literal};
 use crate::entity::Table;
 use crate::ir::{
     Block, Builder, Inline, Linkage, Op, Position, Rule, Signature, Symbol, Type, Var, WordSize,
+    limits,
 };
 use smallvec::SmallVec;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -26,7 +28,8 @@ pub(super) struct FunctionHead {
     cold: bool,
     section: Option<Arc<str>>,
     position: Vec<Position>,
-    brace: usize,
+    /// The tokens of the body, with its braces.
+    body: Range<usize>,
     /// The tokens that start plain blocks.
     blocks: Vec<usize>,
 }
@@ -123,7 +126,7 @@ impl Reader<'_, '_> {
             cold,
             section,
             position,
-            brace,
+            body: brace..self.tokens.index(),
             blocks,
         })
     }
@@ -134,6 +137,7 @@ impl Reader<'_, '_> {
         let outside = std::mem::replace(&mut self.body, body);
         self.owner = Some(head.name);
         let func = self.body.builder.func_mut();
+        func.reserve((head.body.len() / 2).min(limits::INSTRUCTIONS));
         (func.linkage, func.inline, func.section) = (head.linkage, head.inline, head.section);
         if let Some(position) = self.add_positions(head.position, None) {
             self.body.builder.set_definition_position(position);
@@ -141,14 +145,14 @@ impl Reader<'_, '_> {
         if head.cold {
             self.make_cold();
         }
-        let closing_brace = self.scoped(|reader| {
+        self.scoped(|reader| {
             reader.bind_params(&head.params)?;
             reader.declare_blocks(&head.blocks)?;
-            reader.tokens.seek(head.brace);
-            reader.statements()?;
-            reader.tokens.seek(reader.tokens.index() - 1);
-            Ok(reader.tokens.here())
+            reader.tokens.seek(head.body.start);
+            reader.statements()
         })?;
+        self.tokens.seek(head.body.end - 1);
+        let closing_brace = self.tokens.here();
         let builder = &self.body.builder;
         if builder.current_block().is_some()
             && builder.func().signature().result_types().count() == 0

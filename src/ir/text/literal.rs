@@ -1,15 +1,6 @@
 //! The values of number and string tokens.
 
 use super::Cause;
-use std::borrow::Cow;
-
-fn without_separators(number: &str) -> Cow<'_, str> {
-    if number.bytes().any(|byte| byte == b'_') {
-        number.replace('_', "").into()
-    } else {
-        number.into()
-    }
-}
 
 pub(super) fn integer(token: &str) -> Result<i128, Cause> {
     let (radix, digits) = match token.as_bytes() {
@@ -17,13 +8,14 @@ pub(super) fn integer(token: &str) -> Result<i128, Cause> {
         [b'0', b'b', ..] => (2, &token[2..]),
         _ => (10, token),
     };
-    let number = u64::from_str_radix(&without_separators(digits), radix);
+    let parse = |digits: &str| u64::from_str_radix(digits, radix);
+    let number = parse(digits).or_else(|_| parse(&digits.replace('_', "")));
     number.map(i128::from).or(Err(Cause::Malformed("this is not an integer of up to 64 bits")))
 }
 
 /// The number in both precisions, each rounded only once.
 pub(super) fn float(token: &str) -> Result<(f32, f64), Cause> {
-    let digits = without_separators(token);
+    let digits = token.replace('_', "");
     digits.parse().ok().zip(digits.parse().ok()).ok_or(Cause::Malformed("this is not a number"))
 }
 

@@ -232,11 +232,12 @@ impl<'s> Tokens<'s> {
 
     #[inline]
     pub fn at_word(&self, word: &str) -> bool {
-        self.kind() == Kind::Name && self.text() == word
+        let Token { kind, start, end, .. } = self.peek();
+        kind == Kind::Name && self.text.as_bytes()[start as usize..end as usize] == *word.as_bytes()
     }
 
     /// Takes `word`, unless it starts an assignment to a variable of that name.
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.at_word(word) && !self.at_assignment();
         self.next += usize::from(found);
