@@ -1,0 +1,133 @@
+//! Source text, places in it, and the messages that point at them.
+
+use std::fmt;
+use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
+
+/// An identifier. Names are not interned, so a toplevel phrase's names go when the phrase does.
+pub(crate) type Name = Rc<str>;
+
+/// A file or a toplevel phrase. OCaml's strings are bytes, so the text need not be UTF-8.
+#[derive(Debug)]
+pub struct Source {
+    name: Arc<str>,
+    text: Vec<u8>,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    /// `name` is what messages and `Match_failure` call the text.
+    pub fn new(name: &str, text: impl Into<Vec<u8>>) -> Source {
+        let mut text = text.into();
+        if text.starts_with("\u{feff}".as_bytes()) {
+            text.drain(..3);
+        }
+        Source { name: name.into(), text, line_starts: OnceLock::new() }
+    }
+
+    /// The name given to [`Source::new`].
+    pub fn name(&self) -> &Arc<str> {
+        &self.name
+    }
+
+    /// The text, without a byte-order mark.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// The line (from 1) and column (from 0, in bytes) of an offset, as OCaml counts them.
+    pub(crate) fn line_and_column(&self, offset: usize) -> (usize, usize) {
+        let starts = self.line_starts.get_or_init(|| {
+            let breaks = self.text.iter().enumerate().filter(|&(_, &byte)| byte == b'\n');
+            std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start <= offset);
+        (line, offset - starts[line - 1])
+    }
+}
+
+/// A range of bytes in a [`Source`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+}
+
+/// An error or a warning about the source that is being read.
+#[derive(Debug)]
+pub(crate) struct Complaint {
+    pub span: Span,
+    pub message: String,
+    pub notes: Vec<String>,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Box<Complaint>>;
+
+impl Complaint {
+    pub fn new(span: Span, message: impl Into<String>) -> Box<Complaint> {
+        Box::new(Complaint { span, message: message.into(), notes: Vec::new() })
+    }
+
+    /// Refuses, by name, a part of OCaml that mini-ML lacks.
+    pub fn unsupported(span: Span, features: &str) -> Box<Complaint> {
+        Complaint::new(span, format!("{features} are not supported"))
+    }
+
+    pub fn note(mut self: Box<Self>, note: impl Into<String>) -> Box<Complaint> {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// The complaint as text for the user.
+    pub fn report(&self, severity: Severity, source: &Source) -> Diagnostic {
+        use codespan_reporting::{diagnostic as report, files::SimpleFile, term};
+        let decoded = |end: usize| String::from_utf8_lossy(&source.text[..end]);
+        let label = report::Label::primary(
+            (),
+            decoded(self.span.start).len()..decoded(self.span.end).len(),
+        );
+        let diagnostic = report::Diagnostic::new(severity)
+            .with_message(&self.message)
+            .with_label(label)
+            .with_notes(self.notes.clone());
+        let file = SimpleFile::new(&*source.name, decoded(source.text.len()));
+        let config = term::Config { chars: term::Chars::ascii(), ..term::Config::default() };
+        Diagnostic(
+            term::emit_into_string(&config, &file, &diagnostic)
+                .unwrap_or_else(|_| self.message.clone()),
+        )
+    }
+}
+
+/// How many warnings are shown. Each costs a pass over the source, and no one reads more.
+const MOST_WARNINGS: usize = 100;
+
+/// Warnings as text, in the order of the source.
+pub(crate) fn warnings(mut found: Vec<Complaint>, source: &Source) -> Vec<Diagnostic> {
+    found.sort_by_key(|warning| warning.span.start);
+    found.dedup_by_key(|warning| warning.span);
+    found
+        .iter()
+        .take(MOST_WARNINGS)
+        .map(|warning| warning.report(Severity::Warning, source))
+        .collect()
+}
+
+pub(crate) use codespan_reporting::diagnostic::Severity;
+
+/// An error or a warning, with `file:line:column`, the source line and a marker.
+#[derive(Debug, thiserror::Error)]
+pub struct Diagnostic(String);
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.trim_end())
+    }
+}
