@@ -356,6 +356,23 @@ impl Function {
         self.insts.push(Inst { op, ty, first_arg, arg_count, position })
     }
 
+    /// Makes a copy of an instruction, which is in no block yet.
+    pub(crate) fn duplicate(&mut self, value: Value) -> Value {
+        let args = SmallVec::<[Value; 4]>::from_slice(self.args(value));
+        self.create(self.op(value), self.ty(value), &args, self.position(value))
+    }
+
+    /// Ends a block with a `jump`.
+    pub(crate) fn add_jump(&mut self, block: Block, target: Block, args: &[Value]) {
+        let jump = self.create(Op::Jump(target), Type::Void, args, None);
+        self.blocks[block].insts.push(jump);
+    }
+
+    pub(crate) fn insert_before_terminator(&mut self, block: Block, new: &[Value]) {
+        let insts = &mut self.blocks[block].insts;
+        insts.splice(insts.len() - 1..insts.len() - 1, new.iter().copied());
+    }
+
     /// Changes what an instruction does, keeping its type, position and users.
     pub(crate) fn replace(&mut self, value: Value, op: Op, args: &[Value]) {
         self.insts[value].op = op;

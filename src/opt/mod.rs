@@ -4,9 +4,18 @@
 mod blocks;
 mod dead_code;
 mod divide;
+mod hoist;
+mod inline;
+mod loops;
+mod rotate;
+mod selects;
 mod simplify;
+mod tail_loops;
+mod thread;
 
-use crate::ir::{Cfg, Function, Module, VerifyError};
+pub(crate) use inline::Inlinable;
+
+use crate::ir::{Block, Cfg, Function, Module, Table, Value, VerifyError};
 use crate::pipeline::{Log, Opt, Options, Report};
 
 /// What the optimiser needs to know about a target and its runtime. The default suits the least
@@ -24,6 +33,9 @@ pub struct Traits {
     /// The runtime's [`Allocation::value_offset`](crate::abi::Allocation::value_offset), if it
     /// allocates. The compiler fills this in.
     pub value_offset: Option<i32>,
+    /// Whether the runtime has loops poll, so that memory may change in any round. The compiler
+    /// fills this in too.
+    pub polls: bool,
 }
 
 /// Verifies a module and optimises its functions, as compiling it would.
@@ -35,8 +47,10 @@ pub fn optimise(
     crate::ir::verify(module)?;
     let (mut optimiser, mut cfg, mut log) =
         (Optimiser::default(), Cfg::default(), Log::new(options));
+    let inlinable = Inlinable::new(module, options);
     for func in &mut module.functions {
         cfg.compute(func);
+        optimiser.inline(func, &mut cfg, &inlinable, &mut log);
         optimiser.run(func, &mut cfg, traits, &mut log);
     }
     Ok(log.report)
@@ -48,9 +62,27 @@ pub(crate) struct Optimiser {
     simplifier: simplify::Simplifier,
     sweeper: dead_code::Sweeper,
     merger: blocks::Merger,
+    loops: loops::Loops,
 }
 
 impl Optimiser {
+    /// Inlines calls in a verified function. `cfg` is valid before and after.
+    pub fn inline(
+        &mut self,
+        func: &mut Function,
+        cfg: &mut Cfg,
+        inlinable: &Inlinable,
+        log: &mut Log,
+    ) {
+        let opt = log.options.opt;
+        if opt != Opt::Fast {
+            log.optimisation("tail-loops", func, |func| tail_loops::run(func, cfg));
+            log.optimisation("inline", func, |func| {
+                inline::run(func, cfg, &mut self.loops, inlinable, opt)
+            });
+        }
+    }
+
     /// Optimises a verified function. `cfg` is valid before and after.
     pub fn run(&mut self, func: &mut Function, cfg: &mut Cfg, traits: &Traits, log: &mut Log) {
         let opt = log.options.opt;
@@ -59,8 +91,24 @@ impl Optimiser {
             return;
         }
         self.simplify(func, cfg, traits, log);
-        if log.optimisation("divide", func, |func| divide::run(func, cfg, traits, opt)) {
+        // What a test of a join's parameter was threaded through may now be a choice of values.
+        if log.optimisation("thread", func, |func| thread::run(func, cfg)) {
             self.simplify(func, cfg, traits, log);
+        }
+        let mut changed =
+            log.optimisation("divide", func, |func| divide::run(func, cfg, traits, opt));
+        changed |=
+            traits.select && log.optimisation("selects", func, |func| selects::run(func, cfg));
+        let loops = &mut self.loops;
+        changed |= opt == Opt::Speed
+            && log.optimisation("rotate", func, |func| {
+                loops.compute(func, cfg) && rotate::run(func, cfg, loops)
+            });
+        if changed {
+            self.simplify(func, cfg, traits, log);
+        }
+        if opt == Opt::Speed {
+            log.optimisation("hoist", func, |func| hoist::run(func, cfg, &mut self.loops, traits));
         }
     }
 
@@ -69,4 +117,13 @@ impl Optimiser {
         log.optimisation("dead-code", func, |func| self.sweeper.run(func, cfg));
         log.optimisation("blocks", func, |func| self.merger.run(func, cfg));
     }
+}
+
+/// The block that defines each value.
+fn homes(func: &Function, cfg: &Cfg) -> Table<Value, Block> {
+    let mut homes = Table::filled(func.value_count(), func.entry());
+    for &block in cfg.order() {
+        func.params(block).iter().chain(func.insts(block)).for_each(|&value| homes[value] = block);
+    }
+    homes
 }

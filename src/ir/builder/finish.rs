@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::ir::variables::Unassigned;
-use crate::ir::{Block, Cfg, Function, Op, Rule, Type, VerifyError, limits, verify};
+use crate::ir::{Block, Cfg, Function, Op, Rule, VerifyError, limits, verify};
 
 impl Builder {
     /// Ends the function, putting its variables into SSA form.
@@ -55,8 +55,7 @@ impl Function {
     /// Makes a block under `handler` that only jumps to `target`.
     pub(crate) fn add_edge_block(&mut self, handler: Option<Block>, target: Block) -> Block {
         let block = self.add_block(handler);
-        let jump = self.create(Op::Jump(target), Type::Void, &[], None);
-        self.blocks[block].insts.push(jump);
+        self.add_jump(block, target, &[]);
         block
     }
 }

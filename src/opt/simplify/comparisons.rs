@@ -144,11 +144,16 @@ impl Walk<'_> {
         }
         match (self.func.constant(x), self.func.constant(y)) {
             _ if x == y => Some(x),
-            (Some(1), Some(0)) if ty == Type::Word => {
-                Some(self.compare_with(Cond::Ne, condition, 0))
-            }
-            (Some(0), Some(1)) if ty == Type::Word => {
-                Some(self.compare_with(Cond::Eq, condition, 0))
+            // A choice of constants that differ by a power of two, such as a tagged boolean.
+            (Some(a), Some(b))
+                if matches!(ty, Type::Word | Type::Val)
+                    && matches!(a.abs_diff(b), 1 | 2 | 4 | 8) =>
+            {
+                let bit = self.compare_with(if a > b { Cond::Ne } else { Cond::Eq }, condition, 0);
+                let step = self.with_constant(BinaryOp::Mul, bit, a.abs_diff(b) as i64);
+                let sum = self.with_constant(Add, step, a.min(b));
+                let immediate = Op::Convert(Conversion::Immediate);
+                Some(if ty == Type::Val { self.make(immediate, ty, &[sum]) } else { sum })
             }
             _ => match self.plain_condition(condition) {
                 (plain, _) if plain == condition => None,
