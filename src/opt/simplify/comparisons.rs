@@ -76,6 +76,11 @@ impl Walk<'_> {
         if let Some((a, d)) = self.peel(Add, x).filter(|_| equality) {
             return Some(self.compare_with(cond, a, c.wrapping_sub(d)));
         }
+        if let Some((d, a)) = self.operands(Sub, x).filter(|_| equality && self.is_worth_peeling(x))
+            && let Some(d) = self.func.constant(d)
+        {
+            return Some(self.compare_with(cond, a, d.wrapping_sub(c)));
+        }
         // The rest solve for `a` over the integers, where only the signed order means anything.
         let cond = match cond {
             _ if equality || cond.is_signed() => cond,
@@ -113,10 +118,14 @@ impl Walk<'_> {
         (c == d && keeps_order(a) && keeps_order(b)).then(|| self.compare(cond, a, b))
     }
 
-    /// Like [`Walk::dissolve`], but a tagged boolean is worth looking into even if it stays.
     fn peel(&self, op: BinaryOp, x: Value) -> Option<(Value, i64)> {
+        self.split(op, x).filter(|_| self.is_worth_peeling(x))
+    }
+
+    /// Whether `x` goes away if it is not compared, or is a tagged boolean.
+    fn is_worth_peeling(&self, x: Value) -> bool {
         let known = self.known(x);
-        self.split(op, x).filter(|_| !self.is_shared(x) || known.max.abs_diff(known.min) <= 2)
+        !self.is_shared(x) || (known.max.abs_diff(known.min) <= 2 && self.is_near(x))
     }
 
     /// The opposite of a comparison, if that is another.
