@@ -422,6 +422,11 @@ impl Function {
         }
     }
 
+    pub(crate) fn forget_positions(&mut self) {
+        self.insts.keys().for_each(|value| self.insts[value].position = 0);
+        (self.position, self.positions) = (None, Table::default());
+    }
+
     pub(crate) fn intern_symbol(&mut self, symbol: &Symbol) -> SymbolId {
         self.symbols.intern(symbol)
     }

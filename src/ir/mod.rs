@@ -15,6 +15,7 @@ mod lowered;
 mod module;
 mod op;
 pub(crate) mod params;
+mod reduce;
 mod signature;
 mod symbol;
 pub mod text;
@@ -36,6 +37,7 @@ pub use op::{
     Access, BinaryOp, Cond, Conversion, FloatCond, FrameQuery, Mutability, Op, Overflow, RaiseKind,
     UnaryOp, Width,
 };
+pub use reduce::reduce;
 pub use signature::{Callee, Conv, Narrow, Param, Scalar, Signature, Struct};
 pub use symbol::{Linkage, Symbol};
 pub use tamarack_runtime_abi::State;

@@ -6,16 +6,16 @@
 use super::body::{Body, Item};
 use super::memory::{AREA_BYTES, Area, Base};
 use super::statics::{self, OBJECTS, ROOT_COUNT, ROOTS};
+use tamarack::abi::layout;
 use tamarack::ir::Type::{F32, I32, Val, Word};
 use tamarack::ir::{Access, BinaryOp, Cond, Value, Width};
 
 const MUTABLE_TAG: i64 = 0;
 pub(super) const IMMUTABLE_TAG: i64 = 1;
-pub(super) const RAW_TAG: i64 = 252;
-pub(super) const SIZE_SHIFT: i64 = 10;
+pub(super) const RAW_TAG: i64 = layout::STRING_TAG as i64;
 
 pub(super) fn header(words: usize, tag: i64) -> i64 {
-    (words as i64) << SIZE_SHIFT | tag
+    layout::header(words as u64, tag as u8)
 }
 
 /// What is known about a `val`.

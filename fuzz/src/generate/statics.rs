@@ -1,8 +1,9 @@
 //! The data and helper functions that every program has.
 
-use super::heap::{IMMUTABLE_TAG, RAW_TAG, SIZE_SHIFT, header};
+use super::heap::{IMMUTABLE_TAG, RAW_TAG, header};
 use super::plan::Plan;
 use crate::dice::Dice;
+use tamarack::abi::layout;
 use tamarack::ir::Type::{Val, Word};
 use tamarack::ir::{
     Access, BinaryOp, Builder, Callee, Cond, Data, DataKind, Function, Linkage, Module, RaiseKind,
@@ -98,7 +99,7 @@ fn define_walk(module: &Module) -> Function {
     });
     let tag = b.load(Word, value, Access::at(-word_bytes).narrow(Width::U8));
     let header = b.load(Word, value, -word_bytes);
-    let size = b.ushr(header, SIZE_SHIFT);
+    let size = b.ushr(header, i64::from(layout::SIZE_SHIFT));
     let (first, zero) = (mix(&mut b, size, tag), b.word(0));
     let (digest, index) = (b.var(first), b.var(zero));
     let has_more = |b: &mut Builder| {

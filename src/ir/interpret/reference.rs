@@ -4,17 +4,15 @@
 //! layer. Of the functions for C and Rust, it has `tamarack_call` and `tamarack_raise`.
 
 use super::{Datum, Fault, Interpreter, LoadError, Memory, Options, Outcome, Reply, RunError};
-use crate::ir::Type::{I32, I64, Val, Word};
-use crate::ir::{
-    Builder, Callee, Data, DataKind, Linkage, Module, ModuleError, RaiseKind, Signature, Type,
-};
+use crate::abi::layout;
+use crate::ir::Type::{I32, Val, Word};
+use crate::ir::{Builder, Data, DataKind, Linkage, Module, ModuleError, RaiseKind, Signature};
+use crate::runtime::{self, Hook, Routine};
 use std::cell::RefCell;
 use std::io::{Read, Write};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-const FIRST_RAW_TAG: u64 = 251;
-const SIZE_SHIFT: u32 = 10;
 /// Linux's numbers for a bad descriptor and for any other failure to read or write.
 const EBADF: i64 = 9;
 const EIO: i32 = 5;
@@ -48,9 +46,9 @@ pub enum ProgramError {
 /// The options that hold a program to the reference runtime's rules.
 pub fn options() -> Options {
     Options {
-        is_scanned: |header| header & 0xff < FIRST_RAW_TAG,
-        stack_overflow: Some("tamarack_stack_overflow".into()),
-        out_of_memory: Some("tamarack_out_of_memory".into()),
+        is_scanned: |header| layout::header_tag(header) < layout::NO_SCAN_TAG,
+        stack_overflow: Some(Hook::StackOverflow.name().into()),
+        out_of_memory: Some(Hook::OutOfMemory.name().into()),
         ..Options::default()
     }
 }
@@ -68,8 +66,9 @@ pub fn run(
     define_heap(&mut interpreter);
     define_streams(&mut interpreter, streams);
     define_platform(&mut interpreter, arguments.len());
-    let outcome = match interpreter.call("tamarack_main", &[])? {
-        Outcome::Raised(exception) => interpreter.call("tamarack_uncaught", &[exception])?,
+    let main = runtime::main().symbol;
+    let outcome = match interpreter.call(main.as_str(), &[])? {
+        Outcome::Raised(exception) => interpreter.call(Hook::Uncaught.name(), &[exception])?,
         outcome => outcome,
     };
     let broke = |function: &str, fault| {
@@ -80,9 +79,9 @@ pub fn run(
         Outcome::Exited(status) => Ok(status),
         Outcome::Returned(results) => match results[..] {
             [status] => Ok(status.bits as i32),
-            _ => broke("tamarack_main", Fault::Arity { expected: 1, found: results.len() }),
+            _ => broke(main.as_str(), Fault::Arity { expected: 1, found: results.len() }),
         },
-        Outcome::Raised(_) => broke("tamarack_uncaught", Fault::Host("it must not raise".into())),
+        Outcome::Raised(_) => broke(Hook::Uncaught.name(), Fault::Host("it must not raise".into())),
     }
 }
 
@@ -118,10 +117,6 @@ fn add_services(module: &mut Module, arguments: &[&[u8]]) -> Result<(), ModuleEr
     module.add_data(table)
 }
 
-fn nogc(name: &str, params: &[Type], results: &[Type]) -> Callee {
-    Callee::new(name, Signature::new(params, results).nogc())
-}
-
 fn returned(result: impl Into<Datum>) -> Result<Reply, Fault> {
     Ok(Outcome::returned(result).into())
 }
@@ -137,34 +132,31 @@ fn unsigned(memory: &Memory, word: Datum) -> u64 {
 fn define_heap(interpreter: &mut Interpreter) {
     fn allocate(memory: &mut Memory, words: Datum, tag: Datum) -> Result<Datum, Fault> {
         let (word, count) = (memory.word(), unsigned(memory, words));
-        if count >> (word.bits() - SIZE_SHIFT) != 0 {
+        if count > layout::max_words(word.bytes()) {
             return Err(Fault::OutOfMemory);
         }
         let block = memory.allocate((count + 1) * u64::from(word.bytes()))?;
-        let header = words.bits << SIZE_SHIFT | tag.bits;
+        let header = layout::header(count, tag.bits as u8);
         memory.store(Word, block, -(word.bytes() as i32), header.into())?;
         Ok(block)
     }
-    let managed = |name, params, results| Callee::new(name, Signature::new(params, results));
-    interpreter.define(managed("tamarack_alloc", &[Word, Word, Val], &[Val]), |memory, args| {
+    interpreter.define(Routine::Alloc.callee(), |memory, args| {
         let block = allocate(memory, args[0], args[1])?;
         let word_bytes = memory.word().bytes() as i32;
         (0..args[0].bits as i32)
             .try_for_each(|n| memory.store_ref(block, n * word_bytes, args[2]))?;
         returned(block)
     });
-    interpreter.define(managed("tamarack_alloc_raw", &[Word, Word], &[Val]), |memory, args| {
+    interpreter.define(Routine::AllocRaw.callee(), |memory, args| {
         returned(allocate(memory, args[0], args[1])?)
     });
-    interpreter.define(managed("tamarack_collect", &[Word], &[]), |memory, args| {
+    interpreter.define(Routine::Collect.callee(), |memory, args| {
         if args[0].bits != 0 {
             memory.heap.request_collection();
         }
         done()
     });
-    interpreter.define(nogc("tamarack_heap_used", &[], &[Word]), |memory, _| {
-        returned(memory.heap.used() as i64)
-    });
+    interpreter.define(Routine::HeapUsed.callee(), |memory, _| returned(memory.heap.used() as i64));
 }
 
 fn define_streams<'a, 's: 'a>(interpreter: &mut Interpreter<'a>, streams: Streams<'s>) {
@@ -175,19 +167,19 @@ fn define_streams<'a, 's: 'a>(interpreter: &mut Interpreter<'a>, streams: Stream
     let Streams { input, output, errors } = streams;
     let errors = Rc::new(RefCell::new(errors));
     let hooks = [
-        (nogc("tamarack_out_of_memory", &[], &[]), "out of memory"),
-        (nogc("tamarack_stack_overflow", &[], &[]), "stack overflow"),
-        (Callee::new("tamarack_uncaught", Signature::new(&[Val], &[Word])), "uncaught exception"),
+        (Hook::OutOfMemory, "out of memory"),
+        (Hook::StackOverflow, "stack overflow"),
+        (Hook::Uncaught, "uncaught exception"),
     ];
     for (hook, message) in hooks {
         let errors = Rc::clone(&errors);
-        interpreter.define(hook, move |_, _| {
+        interpreter.define(hook.callee(), move |_, _| {
             // The status reports the failure even if nobody can be told.
             let _ = writeln!(errors.borrow_mut(), "Fatal error: {message}");
             Ok(Outcome::Exited(2).into())
         });
     }
-    interpreter.define(nogc("tamarack_write", &[Word; 3], &[Word]), move |memory, args| {
+    interpreter.define(Routine::Write.callee(), move |memory, args| {
         let bytes = memory.bytes(args[1], unsigned(memory, args[2]))?;
         let write = |stream: &mut dyn Write| {
             transferred(stream.write_all(bytes).and_then(|()| stream.flush()).map(|()| bytes.len()))
@@ -198,7 +190,7 @@ fn define_streams<'a, 's: 'a>(interpreter: &mut Interpreter<'a>, streams: Stream
             _ => returned(-EBADF),
         }
     });
-    interpreter.define(nogc("tamarack_read", &[Word; 3], &[Word]), move |memory, args| {
+    interpreter.define(Routine::Read.callee(), move |memory, args| {
         if args[0].bits != 0 {
             return returned(-EBADF);
         }
@@ -210,13 +202,11 @@ fn define_streams<'a, 's: 'a>(interpreter: &mut Interpreter<'a>, streams: Stream
 }
 
 fn define_platform(interpreter: &mut Interpreter, argument_count: usize) {
-    interpreter.define(nogc("tamarack_exit", &[Word], &[]), |_, args| {
-        Ok(Outcome::Exited(args[0].bits as i32).into())
-    });
-    interpreter.define(nogc("tamarack_argument_count", &[], &[Word]), move |_, _| {
-        returned(argument_count as i64)
-    });
-    interpreter.define(nogc("tamarack_argument", &[Word], &[Word]), move |memory, args| {
+    interpreter
+        .define(Routine::Exit.callee(), |_, args| Ok(Outcome::Exited(args[0].bits as i32).into()));
+    interpreter
+        .define(Routine::ArgumentCount.callee(), move |_, _| returned(argument_count as i64));
+    interpreter.define(Routine::Argument.callee(), move |memory, args| {
         let index = unsigned(memory, args[0]);
         if index >= argument_count as u64 {
             return Err(Fault::Host(format!("there is no argument {index}")));
@@ -225,16 +215,16 @@ fn define_platform(interpreter: &mut Interpreter, argument_count: usize) {
         returned(memory.load(Word, table, (index as u32 * memory.word().bytes()) as i32)?)
     });
     let start = Instant::now();
-    interpreter.define(nogc("tamarack_clock_us", &[], &[I64]), move |_, _| {
+    interpreter.define(Routine::ClockUs.callee(), move |_, _| {
         returned(start.elapsed().as_micros() as i64)
     });
-    interpreter.define(nogc("tamarack_sleep_us", &[Word], &[]), |memory, args| {
+    interpreter.define(Routine::SleepUs.callee(), |memory, args| {
         std::thread::sleep(Duration::from_micros(unsigned(memory, args[0])));
         done()
     });
-    interpreter.define(nogc("tamarack_gpio_pins", &[], &[Word]), |_, _| returned(0));
-    interpreter.define(nogc("tamarack_gpio_read", &[Word], &[Word]), |_, _| returned(0));
-    for name in ["tamarack_gpio_direction", "tamarack_gpio_write"] {
-        interpreter.define(nogc(name, &[Word, Word], &[]), |_, _| done());
+    interpreter.define(Routine::GpioPins.callee(), |_, _| returned(0));
+    interpreter.define(Routine::GpioRead.callee(), |_, _| returned(0));
+    for routine in [Routine::GpioDirection, Routine::GpioWrite] {
+        interpreter.define(routine.callee(), |_, _| done());
     }
 }
