@@ -2,3 +2,5 @@
 
 pub mod dice;
 pub mod generate;
+pub mod mutate;
+pub mod oracle;

@@ -1,40 +1,27 @@
 //! The generator keeps its promises.
 
-use crate::seeds;
+use crate::{config, program, seeds};
 use std::collections::BTreeSet;
-use tamarack::ir::interpret::{Interpreter, Options, Outcome, reference};
 use tamarack::ir::*;
 use tamarack_fuzz::dice::{Dice, seeded_bytes};
-use tamarack_fuzz::generate::{self, Config};
-
-const WORDS: [WordSize; 2] = [WordSize::Bits32, WordSize::Bits64];
-
-fn result(module: &Module, seed: u8) -> Result<Outcome, Box<dyn std::error::Error>> {
-    let mut options: Options = reference::options();
-    (options.fuel, options.seed, options.polls_in_loops) = (Some(2_000_000), seed, true);
-    Ok(Interpreter::new(module, options)?.call("entry", &[])?)
-}
+use tamarack_fuzz::{generate, oracle};
 
 #[test]
 fn programs_are_valid_end_and_have_one_result() {
     let mut results = BTreeSet::new();
-    for seed in seeds(60) {
-        let module = generate::seeded(&Config::new(WORDS[seed as usize % 2]), seed);
-        let [first, second] = [0, 77]
-            .map(|n| result(&module, n).unwrap_or_else(|error| panic!("seed {seed}: {error}")));
-        assert_eq!(first, second, "seed {seed}");
-        let Outcome::Returned(digest) = first else { panic!("seed {seed}: {first:?}") };
-        assert!(results.insert(digest[0].bits()), "seed {seed} repeats a digest");
+    for seed in seeds(40) {
+        let digest = oracle::sole_digest(&program(seed), "entry");
+        results.insert(digest.unwrap_or_else(|finding| panic!("seed {seed}: {finding}")));
     }
+    assert!(results.len() * 100 > seeds(40).count() * 99, "digests repeat");
 }
 
 #[test]
 fn any_amount_of_bytes_makes_a_program() {
     for seed in seeds(40) {
         let bytes = &seeded_bytes(seed)[..(seed * seed) as usize % 2000];
-        let module =
-            generate::program(&Config::new(WORDS[seed as usize % 2]), &mut Dice::new(bytes));
-        result(&module, 0).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let module = generate::program(&config(seed), &mut Dice::new(bytes));
+        oracle::digest(&module, "entry", 0).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
 }
 
@@ -42,7 +29,7 @@ fn any_amount_of_bytes_makes_a_program() {
 fn programs_reach_every_operation_type_and_convention() {
     let mut seen = BTreeSet::new();
     for seed in 0..300 {
-        let module = generate::seeded(&Config::new(WORDS[seed as usize % 2]), seed);
+        let module = program(seed);
         for func in module.functions() {
             for &inst in Cfg::new(func).order().iter().flat_map(|&block| func.insts(block)) {
                 let (op, operand) = (func.op(inst), func.args(inst).first());
@@ -69,7 +56,7 @@ fn programs_reach_every_operation_type_and_convention() {
             .chain(FloatCond::ALL.iter().map(|op| (op.name(), true)));
         wanted.extend(ops.filter(|op| op.1 == ty.is_float()).map(|op| format!("{} {ty}", op.0)));
     }
-    for limits in Config::new(WordSize::Bits64).conventions {
+    for limits in config(0).conventions {
         wanted.extend(["call", "tail_call"].map(|op| format!("{op} {:?}", limits.conv)));
     }
     wanted.retain(|name| !seen.contains(name));

@@ -1,6 +1,20 @@
 //! The fuzzer's checks, on fixed seeds.
 
 mod generator;
+mod passes;
+mod reducer;
+
+use tamarack::ir::{Module, WordSize};
+use tamarack_fuzz::generate::{self, Config};
+
+/// Seeds alternate between the word sizes.
+fn config(seed: u64) -> Config {
+    Config::new([WordSize::Bits32, WordSize::Bits64][seed as usize % 2])
+}
+
+fn program(seed: u64) -> Module {
+    generate::seeded(&config(seed), seed)
+}
 
 /// The seeds for a test that takes `count` of them by default. `TAMARACK_FUZZ_SCALE` multiplies it.
 fn seeds(count: u64) -> std::ops::Range<u64> {

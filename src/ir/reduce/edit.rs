@@ -19,6 +19,8 @@ pub(super) enum Edit {
     Return,
     /// Runs the body of a `try` with no handler.
     Unguard,
+    /// Goes straight to the handler of a `try`.
+    Catch,
     /// Replaces a value by its operand with this index.
     Bypass(usize),
     /// Replaces a block's parameter by a constant.
@@ -47,8 +49,9 @@ impl Edit {
         Edit::Decide { last: true },
         Edit::Decide { last: false },
         Edit::Drop,
-        Edit::Return,
         Edit::Unguard,
+        Edit::Catch,
+        Edit::Return,
         Edit::Merge,
         Edit::Bypass(0),
         Edit::Bypass(1),
@@ -73,9 +76,8 @@ impl Edit {
         let (op, is_entry) = (func.op(value), block == func.entry());
         match (self, op) {
             (Edit::Hide | Edit::Stub | Edit::DropPositions, _) => is_entry && op.is_terminator(),
-            (Edit::Decide { .. }, Op::Branch(_) | Op::Switch(_)) | (Edit::Unguard, Op::Try(_)) => {
-                true
-            }
+            (Edit::Decide { .. }, Op::Branch(_) | Op::Switch(_))
+            | (Edit::Unguard | Edit::Catch, Op::Try(_)) => true,
             (Edit::Return, _) => op.is_terminator() && op != Op::Return,
             (Edit::FixParam, Op::Param(_)) => !is_entry,
             (Edit::DropParam, Op::Param(_)) => {
@@ -85,7 +87,7 @@ impl Edit {
                 cfg.predecessors(target).len() == 1 && func.handler(target) == func.handler(block)
             }
             (Edit::Drop, Op::Param(_) | Op::Const(_)) => false,
-            (Edit::Drop, _) => !op.is_terminator() && func.ty(value) != Type::Addr,
+            (Edit::Drop, _) => !op.is_terminator(),
             (Edit::Bypass(index), _) => {
                 func.args(value).get(index).is_some_and(|&arg| func.ty(arg) == func.ty(value))
             }
@@ -120,6 +122,10 @@ impl Edit {
                     }
                 }
             }
+            (Edit::Catch, Op::Try([_, handler])) => {
+                let args = [&[new_constant(func, Type::Val)], func.args(value)].concat();
+                func.replace(value, Op::Jump(handler), &args);
+            }
             (Edit::Bypass(index), _) => {
                 let operand = func.args(value)[index];
                 substitute(func, [(value, operand)]);
@@ -140,7 +146,9 @@ impl Edit {
                 func.blocks[block].insts.extend(tail);
             }
             (Edit::DropParam, _) => drop_param(module, function, value),
-            (Edit::Unguard | Edit::Merge, _) => unreachable!("sites are edited last first"),
+            (Edit::Unguard | Edit::Catch | Edit::Merge, _) => {
+                unreachable!("sites are edited last first")
+            }
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Dropping what an edit has left unused, and measuring what remains.
 
 use crate::entity::Table;
+use crate::ir::params::Aliases;
 use crate::ir::{Cfg, Definition, Function, Linkage, Module, Op, Slot, Value};
+use rustc_hash::FxHashMap;
 
 /// The reachable instructions, in order.
 pub(super) fn instructions(func: &Function) -> Vec<Value> {
@@ -28,7 +30,7 @@ pub(super) fn size(module: &Module) -> usize {
     module.functions().iter().map(of_function).sum::<usize>() + module.data().len()
 }
 
-/// Drops unused constants and slots, and local definitions that no exported one reaches. Other
+/// Drops unused or repeated constants, and slots, and local definitions that no exported one reaches. Other
 /// dead code may be what shows the fault, so it is left to the edits.
 pub(super) fn drop_unused(module: &mut Module) {
     module.functions.iter_mut().for_each(drop_unused_constants);
@@ -68,6 +70,11 @@ pub(super) fn drop_unused(module: &mut Module) {
 }
 
 fn drop_unused_constants(func: &mut Function) {
+    let (mut aliases, mut first) = (Aliases::new(func), FxHashMap::default());
+    for &inst in func.insts(func.entry()).iter().filter(|&&inst| func.constant(inst).is_some()) {
+        aliases.set(inst, *first.entry((func.op(inst), func.ty(inst))).or_insert(inst));
+    }
+    aliases.apply(func);
     let insts = instructions(func);
     let mut is_needed = Table::filled(func.value_count(), false);
     for &inst in &insts {
