@@ -6,7 +6,7 @@ extern crate self as tamarack;
 #[macro_use]
 mod entity;
 
-mod backend;
+pub mod backend;
 pub mod ir;
 #[path = "../isa/mod.rs"]
 pub mod isa;
@@ -16,5 +16,5 @@ mod pipeline;
 pub mod runtime;
 
 pub use opt::{Traits, optimise};
-pub use pipeline::{Dump, Opt, Options, Report};
+pub use pipeline::{CompileError, Compiler, Dump, Opt, Options, Report, Target};
 pub use tamarack_runtime_abi as abi;

@@ -427,6 +427,11 @@ impl Function {
         (self.position, self.positions) = (None, Table::default());
     }
 
+    /// Changes a signature for all the calls that have it. No signature may be interned afterwards.
+    pub(crate) fn signature_mut(&mut self, signature: SigId) -> &mut Signature {
+        &mut self.signatures.items[signature]
+    }
+
     pub(crate) fn intern_symbol(&mut self, symbol: &Symbol) -> SymbolId {
         self.symbols.intern(symbol)
     }

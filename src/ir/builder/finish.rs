@@ -15,8 +15,7 @@ impl Builder {
             return Err(VerifyError::in_function(&func, None, Rule::TooLarge));
         }
         let mut cfg = Cfg::default();
-        cfg.compute_edges(&func);
-        if split_edges(&mut func, &cfg) {
+        if func.split_edges(&mut cfg) {
             cfg.compute_edges(&func);
         }
         verify::check_control_flow(&func, &cfg)?;
@@ -52,6 +51,12 @@ fn split_edges(func: &mut Function, cfg: &Cfg) -> bool {
 }
 
 impl Function {
+    /// Restores edge-split form. Returns whether that added blocks; if not, `cfg` has the edges.
+    pub(crate) fn split_edges(&mut self, cfg: &mut Cfg) -> bool {
+        cfg.compute_edges(self);
+        split_edges(self, cfg)
+    }
+
     /// Makes a block under `handler` that only jumps to `target`.
     pub(crate) fn add_edge_block(&mut self, handler: Option<Block>, target: Block) -> Block {
         let block = self.add_block(handler);

@@ -3,7 +3,7 @@
 use super::{Builder, Operand, Values};
 use crate::ir::{
     Access, BinaryOp, Callee, Cond, Conversion, FloatCond, FrameQuery, Function, Op, Overflow,
-    Signature, Slot, State, Symbol, Type, UnaryOp, Value,
+    SigId, Signature, Slot, State, Symbol, Type, UnaryOp, Value,
 };
 use smallvec::SmallVec;
 use std::borrow::BorrowMut;
@@ -198,13 +198,18 @@ impl<F: BorrowMut<Function>> Builder<F> {
 
     /// Calls the code at a `word`, and returns its results.
     pub fn call_indirect(&mut self, signature: &Signature, code: Value, args: &[Value]) -> Values {
-        let op = Op::Call(self.func_mut().intern_signature(signature));
-        let mut types = signature.result_types();
-        let first = types.next();
-        let call = self.inst(op, first.unwrap_or(Type::Void), &callee_and_args(code, args));
-        let mut results: Values = first.map(|_| call).into_iter().collect();
-        results.extend(types.zip(1..=u8::MAX).map(|(ty, n)| self.inst(Op::Result(n), ty, &[call])));
-        results
+        let signature = self.func_mut().intern_signature(signature);
+        self.call_with(signature, &callee_and_args(code, args))
+    }
+
+    pub(crate) fn call_with(&mut self, signature: SigId, callee_and_args: &[Value]) -> Values {
+        let types: SmallVec<[Type; 8]> =
+            self.func().signatures()[signature].result_types().collect();
+        let first = types.first().copied();
+        let call = self.inst(Op::Call(signature), first.unwrap_or(Type::Void), callee_and_args);
+        let later = (1..=u8::MAX).zip(types.iter().skip(1));
+        let later = later.map(|(index, &ty)| self.inst(Op::Result(index), ty, &[call]));
+        first.map(|_| call).into_iter().chain(later).collect()
     }
 
     /// Lets the runtime interrupt here.

@@ -29,6 +29,14 @@ impl<'f> Builder<&'f mut Function> {
         self.append(inst);
     }
 
+    /// Makes an old instruction take the place of the last one emitted, which has no users yet.
+    pub(crate) fn keep_last_as(&mut self, inst: Value) {
+        let block = self.block.expect("the block goes on");
+        let last = self.func.blocks[block].insts.pop().expect("something was emitted");
+        let args = super::Values::from(self.func.args(last));
+        self.keep_as(inst, self.func.op(last), &args);
+    }
+
     /// Emits an old instruction with a new operation and operands, so that its users stay right.
     pub(crate) fn keep_as(&mut self, inst: Value, op: Op, args: &[Value]) {
         self.func.replace(inst, op, args);

@@ -1,6 +1,6 @@
 //! What the builder and the verifier report.
 
-use crate::ir::{Block, Function, Pos, Position, Symbol, Type, Value, Var, limits};
+use crate::ir::{Block, Function, Pos, Position, State, Symbol, Type, Value, Var, limits};
 use std::fmt;
 
 /// A function breaks a rule of the IR.
@@ -121,4 +121,14 @@ pub enum Rule {
     SlotAlignment,
     #[error("more than {} handlers are open at once", limits::TRY_DEPTH)]
     TryTooDeep,
+    #[error("the runtime ABI has no {0}")]
+    NoService(&'static str),
+    #[error("the runtime ABI has no place for {0:?}")]
+    NoState(State),
+    #[error("it allocates {bytes} bytes, but the runtime ABI allows {limit} at once")]
+    AllocationTooLarge { bytes: u32, limit: u32 },
+    #[error("this tail call cannot be made: {0}")]
+    ImpossibleTailCall(&'static str),
+    #[error("{0}")]
+    Unsupported(&'static str),
 }

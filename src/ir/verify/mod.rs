@@ -16,12 +16,7 @@ use crate::entity::Table;
 
 /// Checks every function of a module.
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
-    let (mut verifier, mut cfg) = (Verifier::default(), Cfg::default());
-    module.functions().iter().try_for_each(|func| {
-        cfg.compute(func);
-        verifier.check(func, &cfg, Stage::Source)?;
-        Verifier::check_callees(func, &cfg, module)
-    })
+    Verifier::default().check_module(module, &mut Cfg::default())
 }
 
 /// How far a function has come through the pipeline.
@@ -46,6 +41,15 @@ pub(crate) struct Verifier {
 type Era = u32;
 
 impl Verifier {
+    /// Checks every function, using `cfg` for its memory.
+    pub fn check_module(&mut self, module: &Module, cfg: &mut Cfg) -> Result<(), VerifyError> {
+        module.functions().iter().try_for_each(|func| {
+            cfg.compute(func);
+            self.check(func, cfg, Stage::Source)?;
+            Verifier::check_callees(func, cfg, module)
+        })
+    }
+
     /// Checks all that does not depend on other functions.
     pub fn check(&mut self, func: &Function, cfg: &Cfg, stage: Stage) -> Result<(), VerifyError> {
         if stage == Stage::Source {

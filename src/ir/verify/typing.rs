@@ -122,6 +122,9 @@ pub(super) fn check(
         }
         Op::Poll | Op::Trap => it.is([], Type::Void),
         Op::Opaque => it.takes_a([ANY]).and_then(|()| it.yields(it.arg(0))),
+        Op::Raise(_) if stage == Stage::Lowered && it.args.len() > 1 => {
+            it.is([Type::Val, Type::Word, Type::Word], Type::Void)
+        }
         Op::KeepAlive | Op::Raise(_) => it.is([Type::Val], Type::Void),
         Op::SetState(_) => it.is([Type::Word], Type::Void),
         Op::Update(param) => {

@@ -1,0 +1,102 @@
+//! The order of blocks.
+//!
+//! The allocator needs every block after its dominators, and guesses loop depths from the order,
+//! so each loop is contiguous. Cold blocks keep their place until emission moves them to the end.
+
+use crate::ir::{Block, Cfg, Function, Op, Table};
+
+#[derive(Default)]
+pub(crate) struct Layout {
+    pub order: Vec<Block>,
+    pub cold: Table<Block, bool>,
+    /// The header of the innermost loop around each block. A header's is the next one out.
+    enclosing: Table<Block, Option<Block>>,
+    /// The outermost header found so far for each block, as a union-find forest.
+    outermost: Table<Block, Option<Block>>,
+}
+
+impl Layout {
+    pub fn compute(&mut self, func: &Function, cfg: &Cfg) {
+        self.order.clear();
+        if cfg.order().iter().any(|&block| cfg.is_loop_header(block)) {
+            self.find_loops(func, cfg);
+            self.order_by_loops(func, cfg);
+        } else {
+            self.order.extend_from_slice(cfg.order());
+        }
+        self.find_cold_blocks(func, cfg);
+    }
+
+    /// Finds natural loops, inner ones first, by walking backwards from each back edge.
+    fn find_loops(&mut self, func: &Function, cfg: &Cfg) {
+        self.enclosing.reset(func.block_count(), None);
+        self.outermost.reset(func.block_count(), None);
+        let mut work = Vec::new();
+        for &header in cfg.order().iter().rev().filter(|&&block| cfg.is_loop_header(block)) {
+            work.extend(
+                cfg.predecessors(header).iter().filter(|&&from| cfg.dominates(header, from)),
+            );
+            while let Some(block) = work.pop() {
+                let block = self.representative(block);
+                if block != header {
+                    (self.enclosing[block], self.outermost[block]) = (Some(header), Some(header));
+                    work.extend(cfg.predecessors(block));
+                }
+            }
+        }
+    }
+
+    fn representative(&mut self, mut block: Block) -> Block {
+        while let Some(above) = self.outermost[block] {
+            self.outermost[block] = self.outermost[above].or(Some(above));
+            block = above;
+        }
+        block
+    }
+
+    /// A topological sort of the forward edges that finishes each loop before it leaves it.
+    fn order_by_loops(&mut self, func: &Function, cfg: &Cfg) {
+        let is_forward = |from: Block, to: Block| cfg.rank(from) < cfg.rank(to);
+        let mut waiting_for = Table::filled(func.block_count(), 0);
+        for &block in cfg.order() {
+            let predecessors = cfg.predecessors(block).iter();
+            waiting_for[block] = predecessors.filter(|&&from| is_forward(from, block)).count();
+        }
+        // For each open loop, the blocks of it that can come next.
+        let mut open = vec![(None, vec![func.entry()])];
+        while let Some((_, ready)) = open.last_mut() {
+            let Some(block) = ready.pop() else {
+                open.pop();
+                continue;
+            };
+            self.order.push(block);
+            if cfg.is_loop_header(block) {
+                open.push((Some(block), Vec::new()));
+            }
+            for &next in func.successors(block).iter().rev().filter(|&&to| is_forward(block, to)) {
+                waiting_for[next] -= 1;
+                if waiting_for[next] == 0 {
+                    let home = open.iter_mut().rfind(|(header, _)| *header == self.enclosing[next]);
+                    home.expect("a loop is open until all its blocks are placed").1.push(next);
+                }
+            }
+        }
+    }
+
+    /// A block is cold if it is marked so, follows only cold blocks, or leads only to them or to a
+    /// raise or trap.
+    fn find_cold_blocks(&mut self, func: &Function, cfg: &Cfg) {
+        self.cold.reset(func.block_count(), false);
+        for &block in &self.order[1..] {
+            let earlier = |from: &&Block| cfg.rank(**from) < cfg.rank(block);
+            let mut predecessors = cfg.predecessors(block).iter().filter(earlier);
+            self.cold[block] = func.is_cold(block) || predecessors.all(|&from| self.cold[from]);
+        }
+        for &block in self.order[1..].iter().rev() {
+            self.cold[block] |= match func.successors(block) {
+                [] => matches!(func.op(func.terminator(block)), Op::Raise(_) | Op::Trap),
+                successors => successors.iter().all(|&next| self.cold[next]),
+            };
+        }
+    }
+}

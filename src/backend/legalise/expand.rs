@@ -1,0 +1,74 @@
+//! Builds operations that the target lacks out of ones that it has.
+
+use super::{Editor, is_supported, lower_each};
+use crate::backend::Environment;
+use crate::ir::{Cfg, Cond, Conversion, FloatCond, Function, Op, Type, UnaryOp, Value};
+
+pub(super) fn can_replace(op: Op) -> bool {
+    use Conversion::{FloatToUnsigned, UnsignedToFloat};
+    matches!(op, Op::Unary(UnaryOp::Popcount) | Op::Convert(UnsignedToFloat | FloatToUnsigned))
+}
+
+pub(super) fn run(env: &Environment, func: &mut Function, cfg: &Cfg) {
+    let unsupported = |func: &Function, inst| !is_supported(env, func, inst);
+    let expanded = lower_each(func, cfg, unsupported, |b, inst| {
+        let (x, to) = (b.func().args(inst)[0], b.ty(inst));
+        match b.func().op(inst) {
+            Op::Unary(UnaryOp::Popcount) => popcount(b, x),
+            Op::Convert(Conversion::UnsignedToFloat) => unsigned_to_float(b, x, to),
+            Op::Convert(Conversion::FloatToUnsigned) => float_to_unsigned(b, x, to),
+            op => unreachable!("the target does not support {op:?}, and nothing replaces it"),
+        };
+        b.keep_last_as(inst);
+        Ok(())
+    });
+    expanded.expect("expansion cannot fail");
+}
+
+/// Sums the bits in pairs, then nibbles, then bytes, and the bytes by a multiplication.
+fn popcount(b: &mut Editor<'_>, x: Value) -> Value {
+    let masked = |b: &mut Editor<'_>, x, shift: i64, mask: i64| {
+        let shifted = b.ushr(x, shift);
+        b.and(shifted, mask)
+    };
+    let odd = masked(b, x, 1, 0x5555_5555_5555_5555);
+    let pairs = b.sub(x, odd);
+    let high = masked(b, pairs, 2, 0x3333_3333_3333_3333);
+    let low = b.and(pairs, 0x3333_3333_3333_3333);
+    let nibbles = b.add(high, low);
+    let neighbours = b.ushr(nibbles, 4);
+    let sums = b.add(nibbles, neighbours);
+    let bytes = b.and(sums, 0x0f0f_0f0f_0f0f_0f0f);
+    let total = b.mul(bytes, 0x0101_0101_0101_0101);
+    b.ushr(total, i64::from(b.ty(x).bits(b.func().word()) - 8))
+}
+
+fn unsigned_to_float(b: &mut Editor<'_>, x: Value, to: Type) -> Value {
+    let is_narrow = b.ty(x).bytes(b.func().word()) == 4;
+    let x = b.resize(Type::I64, false, x);
+    if is_narrow {
+        return b.convert(Conversion::SignedToFloat, to, x);
+    }
+    // Halve a number that is too large, keeping its last bit so that it still rounds the same way.
+    let is_large = b.compare(Cond::Lt, x, 0);
+    let (half, odd) = (b.ushr(x, 1), b.and(x, 1));
+    let sticky_half = b.or(half, odd);
+    let signed = b.select(is_large, sticky_half, x);
+    let float = b.convert(Conversion::SignedToFloat, to, signed);
+    let doubled = b.fadd(float, float);
+    b.select(is_large, doubled, float)
+}
+
+fn float_to_unsigned(b: &mut Editor<'_>, x: Value, to: Type) -> Value {
+    let bound = 2f64.powi(to.bits(b.func().word()) as i32 - 1);
+    let bound = if b.ty(x) == Type::F32 { b.f32(bound as f32) } else { b.f64(bound) };
+    let signed = b.convert(Conversion::FloatToSigned, to, x);
+    let is_positive = b.compare(Cond::Gt, signed, 0);
+    let small = b.select(is_positive, signed, 0);
+    // The excess saturates at the largest signed value, which the top bit makes the largest of all.
+    let excess = b.fsub(x, bound);
+    let excess = b.convert(Conversion::FloatToSigned, to, excess);
+    let large = b.xor(excess, 1 << (to.bits(b.func().word()) - 1));
+    let is_large = b.float_compare(FloatCond::Ge, x, bound);
+    b.select(is_large, large, small)
+}
