@@ -1,6 +1,8 @@
 //! The division and soft-float routines against the host's own arithmetic, bit for bit.
 
 mod cases;
+#[cfg(all(feature = "jit", feature = "x86_64", target_arch = "x86_64"))]
+mod compiled;
 
 use std::convert::identity;
 use tamarack::ir::interpret::{Interpreter, Options, Outcome};
@@ -105,14 +107,18 @@ const ROUTINES: &[Routine] = routines! {
 };
 
 impl Routine {
-    /// Compares `run` with the host on the edge values and `count` more cases. Any NaN will do.
-    fn check(&self, count: usize, mut run: impl FnMut(u64, u64) -> u64) {
+    fn arity(&self, library: &Module) -> usize {
+        library.function(self.name).unwrap().signature().params.len()
+    }
+
+    /// Compares `run` with the host. Any NaN will do for a NaN.
+    fn check(&self, cases: impl Iterator<Item = [u64; 2]>, mut run: impl FnMut(u64, u64) -> u64) {
         let is_nan = |bits| match self.to {
             Type::F32 => f32::from_raw(bits).is_nan(),
             Type::F64 => f64::from_raw(bits).is_nan(),
             _ => false,
         };
-        for [x, y] in cases::pairs(self.from, count) {
+        for [x, y] in cases {
             let (found, expected) = (run(x, y), (self.host)(x, y));
             assert!(
                 found == expected || is_nan(found) && is_nan(expected),
@@ -133,8 +139,8 @@ fn interpreted_with_32_bit_words() {
     let (word, library) = (WordSize::Bits32, library(WordSize::Bits32));
     let mut interpreter = Interpreter::new(&library, Options::default()).unwrap();
     for routine in ROUTINES {
-        let arity = library.function(routine.name).unwrap().signature().params.len();
-        routine.check(300, |x, y| {
+        let arity = routine.arity(&library);
+        routine.check(cases::pairs(routine.from, 300), |x, y| {
             let args = [x, y].map(|arg| routine.from.wrap(word, arg as i64).into());
             match interpreter.call(routine.name, &args[..arity]).unwrap() {
                 Outcome::Returned(results) => routine.to.unsigned(word, results[0].bits()),
