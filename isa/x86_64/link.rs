@@ -1,6 +1,8 @@
 //! ELF conventions, relocation and start-up for x86-64 Linux.
 
-use tamarack::abi::{Reg, RegClass};
+use super::opcodes::Size;
+use super::registers;
+use tamarack::abi::Reg;
 use tamarack::ir::WordSize;
 use tamarack::output::{
     Atom, AtomKind, Board, ElfFormat, ExtraSection, Layout, Machine, RelocationKind, Triple, Veneer,
@@ -131,12 +133,7 @@ impl Machine for Elf64 {
     }
 
     fn register_name(&self, reg: Reg) -> String {
-        const LEGACY: [&str; 8] = ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi"];
-        match (reg.class(), LEGACY.get(usize::from(reg.number()))) {
-            (RegClass::Float, _) => format!("xmm{}", reg.number()),
-            (RegClass::Int, Some(name)) => name.to_string(),
-            (RegClass::Int, None) => format!("r{}", reg.number()),
-        }
+        registers::name(reg, Size::Qword).into()
     }
 }
 

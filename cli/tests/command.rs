@@ -1,0 +1,213 @@
+//! The `tamarack` command, as a user runs it.
+
+use std::fs;
+use std::process::Command;
+use tempfile::TempDir;
+
+const HELLO: &str = r#"
+func tamarack_main() -> word {
+    tamarack_write(1, "hello\n", 6)
+    return tamarack_argument_count()
+}
+"#;
+
+/// Sums a list that outgrows the minor heap of a small fixed heap.
+const LIST: &str = "
+func tamarack_main() -> word {
+    var list = val(1)
+    var n = 0
+    while n < 1000 {
+        list = alloc(2 << 10, immediate(2 * n + 1), list)
+        n += 1
+    }
+    var sum = 0
+    while tag(list, 1) == 0 {
+        sum += to_int(val[list]) >> 1
+        list = val[list + WORD]
+    }
+    return sum % 251
+}
+";
+const LIST_STATUS: i32 = 999 * 1000 / 2 % 251;
+
+const CALLS_C: &str = r#"
+extern func printf(word, ...) -> i32 c nogc
+extern func cbrt(f64) -> f64 c nogc
+func main() -> i32 c {
+    printf("%g", cbrt(27.0))
+    return 0
+}
+"#;
+
+/// A directory with a source called `a.cmm`.
+struct Project(TempDir);
+
+#[derive(Debug, PartialEq)]
+struct Outcome {
+    status: i32,
+    output: String,
+    errors: String,
+}
+
+fn quiet(status: i32, output: &str) -> Outcome {
+    Outcome { status, output: output.into(), errors: String::new() }
+}
+
+impl Project {
+    fn new(source: impl AsRef<[u8]>) -> Project {
+        let project = Project(tempfile::tempdir().unwrap());
+        project.write("a.cmm", source);
+        project
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.0.path().join(name)).unwrap()).into()
+    }
+
+    fn run(&self, line: &str) -> Outcome {
+        let program = |word| if word == "tamarack" { env!("CARGO_BIN_EXE_tamarack") } else { word };
+        let mut command = Command::new("timeout");
+        command.arg("60").args(line.split(' ').map(program)).current_dir(self.0.path());
+        let done = command.output().unwrap();
+        let [output, errors] = [done.stdout, done.stderr].map(|it| String::from_utf8(it).unwrap());
+        Outcome { status: done.status.code().unwrap_or(-1), output, errors }
+    }
+
+    fn succeed(&self, line: &str) {
+        assert_eq!(self.run(line), quiet(0, ""), "{line}");
+    }
+
+    fn refusal(&self, line: &str) -> String {
+        let outcome = self.run(line);
+        assert!(outcome.status > 0 && outcome.output.is_empty(), "{line}: {outcome:?}");
+        outcome.errors
+    }
+}
+
+#[test]
+fn a_program_behaves_alike_however_it_is_run() {
+    for (source, expected) in [(HELLO, quiet(3, "hello\n")), (LIST, quiet(LIST_STATUS, ""))] {
+        let project = Project::new(source);
+        project.succeed("tamarack check a.cmm");
+        project.succeed("tamarack build a.cmm --heap 64K");
+        project.succeed("tamarack build a.cmm --emit obj --opt size");
+        project.succeed("cc a.o -Wl,--fatal-warnings -o linked");
+        let ways = ["", " --opt fast --gc-stress --self-check", " --interpret"];
+        let ways = ways.map(|options| format!("tamarack run a.cmm{options} --"));
+        for way in ways.iter().map(String::as_str).chain(["./a", "./linked"]) {
+            assert_eq!(project.run(&format!("{way} one -two")), expected, "{way}");
+        }
+    }
+}
+
+#[test]
+fn links_only_what_a_program_uses() {
+    let map = |source| {
+        let project = Project::new(source);
+        project.succeed("tamarack build a.cmm --map a.map");
+        project.read("a.map")
+    };
+    assert!(map(LIST).contains("tamarack_make_room"));
+    assert!(!map(HELLO).contains("tamarack_make_room"));
+    assert!(!map("func main() -> i32 c { return 0 }").contains("tamarack"));
+}
+
+#[test]
+fn c_functions_need_a_c_library() {
+    let project = Project::new(CALLS_C);
+    assert_eq!(project.run("tamarack run a.cmm"), quiet(0, "3"));
+    let message = project.refusal("tamarack build a.cmm");
+    assert!(
+        message.contains("`cbrt` is not defined") && message.contains("--emit obj"),
+        "{message}"
+    );
+
+    project.write("main.c", "int app_main(void); int main(void) { return app_main() + 7; }");
+    project.succeed("tamarack build a.cmm --emit obj --entry app_main");
+    project.succeed("cc main.c a.o -lm");
+    assert_eq!(project.run("./a.out"), quiet(7, "3"));
+}
+
+#[test]
+fn a_library_needs_no_entry() {
+    let project = Project::new("func twice(x: i32) -> i32 c { return add_up(x, x) }");
+    project.write("b.cmm", "local func add_up(a: i32, b: i32) -> i32 noinline { return a + b }");
+    project.write("main.c", "int twice(int); int main(void) { return twice(21); }");
+    project.succeed("tamarack build a.cmm b.cmm --emit obj");
+    project.succeed("cc main.c a.o");
+    assert_eq!(project.run("./a.out"), quiet(42, ""));
+    assert!(project.refusal("tamarack run a.cmm b.cmm").contains("no entry"));
+}
+
+#[test]
+fn errors_show_the_source_line() {
+    let project = Project::new("\u{feff}func f() -> word {\r\n\treturn missing\r\n}");
+    let message = project.refusal("tamarack check a.cmm");
+    assert!(message.starts_with("a.cmm:2:9: error: "), "{message}");
+    assert!(message.ends_with("  2 |     return missing\n    |            ^^^^^^^\n"), "{message}");
+
+    project.write("a.cmm", b"// caf\xe9");
+    assert!(
+        project.refusal("tamarack check a.cmm").starts_with("a.cmm:1:7: error: the file is not")
+    );
+    project.write("a.cmm", "func tamarack_main() -> word {\n    trap\n}");
+    let message = project.refusal("tamarack run --interpret a.cmm");
+    assert!(message.starts_with("a.cmm:2:5: error: in `tamarack_main`: the program trapped"));
+    project.write("a.cmm", format!("func f() {{ {0} ? {0} }}", " ".repeat(100_000)));
+    assert!(project.refusal("tamarack check a.cmm").len() < 600);
+}
+
+#[test]
+fn refuses_what_it_cannot_do() {
+    let project = Project::new(HELLO);
+    for (options, cause) in [
+        ("run gone.cmm", "cannot read gone.cmm"),
+        ("run a.cmm --target z80", "there is no target `z80`"),
+        ("run a.cmm --heap 12Q", "expected a size"),
+        ("run a.cmm --heap 1K", "a heap of 1024 bytes is not possible"),
+        ("run a.cmm --dump=other", "no function \"other\""),
+        ("build a.cmm -o ./a.cmm", "would overwrite ./a.cmm"),
+        ("build a.cmm -o gone/a", "cannot write gone/a"),
+        ("build a.cmm --entry start", "needs `--emit obj`"),
+        ("build a.cmm --memory memory=1K", "does not fit in memory by"),
+    ] {
+        let message = project.refusal(&format!("tamarack {options}"));
+        assert!(message.contains(cause), "{options}: {message}");
+    }
+    for (source, cause) in [
+        ("func main() -> i32 c { tamarack_exit(1); return 0 }", "`main` needs the runtime"),
+        ("func main() -> word { return 0 }", "`main` must be"),
+        ("func tamarack_main(x: val) { }", "`tamarack_main` must be"),
+    ] {
+        let message = Project::new(source).refusal("tamarack run a.cmm");
+        assert!(message.contains(cause), "{source}: {message}");
+    }
+}
+
+#[test]
+fn a_failed_build_leaves_the_output_alone() {
+    let project = Project::new(CALLS_C);
+    project.write("a", "earlier");
+    project.refusal("tamarack build a.cmm");
+    assert_eq!(project.read("a"), "earlier");
+    assert_eq!(fs::read_dir(project.0.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn shows_the_compiler_at_work() {
+    let project = Project::new(LIST);
+    let listing = project.run("tamarack build a.cmm --emit asm -g").output;
+    for part in ["tamarack_main:", "; a.cmm:6:", "; safepoint: allocation", "ret"] {
+        assert!(listing.contains(part), "{part}:\n{listing}");
+    }
+    let report = project.run("tamarack build a.cmm --emit asm --time-passes --dump=tamarack_main");
+    assert!(report.errors.contains("// tamarack_main after simplify"), "{}", report.errors);
+    assert!(report.errors.ends_with("100.0%  total\n"), "{}", report.errors);
+
+    project.succeed("tamarack build a.cmm --emit ir -o b.cmm");
+    assert_eq!(project.run("tamarack run --interpret b.cmm"), quiet(LIST_STATUS, ""));
+}
