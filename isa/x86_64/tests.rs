@@ -49,9 +49,17 @@ fn addresses() -> Vec<Rm<'static>> {
     for base in (0..16).map(Reg::int).map(Some).chain([None]) {
         let indices = (0..16).map(Reg::int).filter(|&index| index != RSP);
         let scaled = indices.zip((0..4).cycle()).zip(displacements.iter().cycle());
-        all.extend(scaled.map(|(index, &displacement)| Rm::Mem { base, index: Some(index), displacement }));
+        all.extend(scaled.map(|(index, &displacement)| Rm::Mem {
+            base,
+            index: Some(index),
+            displacement,
+        }));
         if base.is_some() {
-            all.extend(displacements.map(|displacement| Rm::Mem { base, index: None, displacement }));
+            all.extend(displacements.map(|displacement| Rm::Mem {
+                base,
+                index: None,
+                displacement,
+            }));
         }
     }
     all
@@ -59,7 +67,8 @@ fn addresses() -> Vec<Rm<'static>> {
 
 fn immediates(op: Op, size: Size) -> Vec<i64> {
     let within = |bits: u32| {
-        let edges = [0, 1, -1, 127, 128, -128, -129, i64::MAX >> (64 - bits), i64::MIN >> (64 - bits)];
+        let edges =
+            [0, 1, -1, 127, 128, -128, -129, i64::MAX >> (64 - bits), i64::MIN >> (64 - bits)];
         edges.into_iter().filter(|&edge| edge << (64 - bits) >> (64 - bits) == edge).collect()
     };
     match op.tail {
@@ -87,7 +96,9 @@ fn forms(op: Op, size: Size) -> Vec<Instruction<'static>> {
     let conditions = (0..if op.conditional { 16 } else { 1 }).map(Cc).cycle();
     let immediates = immediates(op, size);
     let varied = operands.into_iter().zip(conditions).zip(immediates.iter().cycle());
-    varied.map(|(((reg, rm), cc), &immediate)| Instruction { op, size, cc, reg, rm, immediate }).collect()
+    varied
+        .map(|(((reg, rm), cc), &immediate)| Instruction { op, size, cc, reg, rm, immediate })
+        .collect()
 }
 
 #[test]

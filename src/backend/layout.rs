@@ -4,54 +4,24 @@
 //! so each loop is contiguous. Cold blocks keep their place until emission moves them to the end.
 
 use crate::ir::{Block, Cfg, Function, Op, Table};
+use crate::opt::loops::Loops;
 
 #[derive(Default)]
 pub(crate) struct Layout {
     pub order: Vec<Block>,
     pub cold: Table<Block, bool>,
-    /// The header of the innermost loop around each block. A header's is the next one out.
-    enclosing: Table<Block, Option<Block>>,
-    /// The outermost header found so far for each block, as a union-find forest.
-    outermost: Table<Block, Option<Block>>,
+    loops: Loops,
 }
 
 impl Layout {
     pub fn compute(&mut self, func: &Function, cfg: &Cfg) {
         self.order.clear();
-        if cfg.order().iter().any(|&block| cfg.is_loop_header(block)) {
-            self.find_loops(func, cfg);
+        if self.loops.compute(func, cfg) {
             self.order_by_loops(func, cfg);
         } else {
             self.order.extend_from_slice(cfg.order());
         }
         self.find_cold_blocks(func, cfg);
-    }
-
-    /// Finds natural loops, inner ones first, by walking backwards from each back edge.
-    fn find_loops(&mut self, func: &Function, cfg: &Cfg) {
-        self.enclosing.reset(func.block_count(), None);
-        self.outermost.reset(func.block_count(), None);
-        let mut work = Vec::new();
-        for &header in cfg.order().iter().rev().filter(|&&block| cfg.is_loop_header(block)) {
-            work.extend(
-                cfg.predecessors(header).iter().filter(|&&from| cfg.dominates(header, from)),
-            );
-            while let Some(block) = work.pop() {
-                let block = self.representative(block);
-                if block != header {
-                    (self.enclosing[block], self.outermost[block]) = (Some(header), Some(header));
-                    work.extend(cfg.predecessors(block));
-                }
-            }
-        }
-    }
-
-    fn representative(&mut self, mut block: Block) -> Block {
-        while let Some(above) = self.outermost[block] {
-            self.outermost[block] = self.outermost[above].or(Some(above));
-            block = above;
-        }
-        block
     }
 
     /// A topological sort of the forward edges that finishes each loop before it leaves it.
@@ -62,6 +32,12 @@ impl Layout {
             let predecessors = cfg.predecessors(block).iter();
             waiting_for[block] = predecessors.filter(|&&from| is_forward(from, block)).count();
         }
+        let Loops { loops, .. } = &self.loops;
+        let loop_headed_by =
+            |block| self.loops.innermost(block).filter(|&id| loops[id].header == block);
+        let loop_around = |block| {
+            loop_headed_by(block).map_or(self.loops.innermost(block), |id| loops[id].parent)
+        };
         // For each open loop, the blocks of it that can come next.
         let mut open = vec![(None, vec![func.entry()])];
         while let Some((_, ready)) = open.last_mut() {
@@ -70,13 +46,13 @@ impl Layout {
                 continue;
             };
             self.order.push(block);
-            if cfg.is_loop_header(block) {
-                open.push((Some(block), Vec::new()));
+            if let Some(id) = loop_headed_by(block) {
+                open.push((Some(id), Vec::new()));
             }
             for &next in func.successors(block).iter().rev().filter(|&&to| is_forward(block, to)) {
                 waiting_for[next] -= 1;
                 if waiting_for[next] == 0 {
-                    let home = open.iter_mut().rfind(|(header, _)| *header == self.enclosing[next]);
+                    let home = open.iter_mut().rfind(|(id, _)| *id == loop_around(next));
                     home.expect("a loop is open until all its blocks are placed").1.push(next);
                 }
             }

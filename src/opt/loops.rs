@@ -5,10 +5,10 @@ use crate::ir::{Block, Cfg, Conv, Effects, Function, Op};
 
 entity! {
     /// A natural loop. Inner loops come before the loops around them.
-    pub(super) LoopId "loop"
+    pub(crate) LoopId "loop"
 }
 
-pub(super) struct Loop {
+pub(crate) struct Loop {
     /// The block that dominates the others.
     pub header: Block,
     /// The block that jumps to the header from outside, if only one does.
@@ -21,7 +21,7 @@ pub(super) struct Loop {
 }
 
 #[derive(Default)]
-pub(super) struct Loops {
+pub(crate) struct Loops {
     pub loops: Table<LoopId, Loop>,
     innermost: Table<Block, Option<LoopId>>,
     /// For each loop, itself or one around it: a union-find structure.

@@ -6,7 +6,7 @@ mod dead_code;
 mod divide;
 mod hoist;
 mod inline;
-mod loops;
+pub(crate) mod loops;
 mod rotate;
 mod selects;
 mod simplify;

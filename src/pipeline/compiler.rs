@@ -6,6 +6,7 @@ use crate::abi::{RuntimeAbi, Tables};
 use crate::backend::legalise::Neighbours;
 use crate::backend::{AbiError, Environment, foreign};
 use crate::ir::{Cfg, Function, Module, Verifier, VerifyError};
+use crate::opt::Inlinable;
 use crate::output::{Atom, Object};
 use std::sync::Mutex;
 
@@ -72,13 +73,14 @@ impl Compiler {
         let mut log = Log::new(&self.options);
         let (verifier, cfg) = &mut self.verifier;
         log.time("verify", || verifier.check_module(&module, cfg))?;
+        let inlinable = log.time("inline", || Inlinable::new(&module, &self.options));
         let wrappers = foreign::add_wrappers(&self.env, &mut module);
 
         let Module { functions, data, definitions, .. } = module;
         let threads = thread_count(&self.options, &functions);
         self.workers.resize_with(self.workers.len().max(threads), &*self.target.new_worker);
         let neighbours = Neighbours { definitions: &definitions, wrappers: &wrappers };
-        let job = Job { env: &self.env, traits: self.traits, neighbours };
+        let job = Job { env: &self.env, traits: self.traits, neighbours, inlinable };
         let compiled = match &mut self.workers[..threads] {
             [worker] => functions.into_iter().map(|f| worker.compile(&job, f, &mut log)).collect(),
             workers => compile_in_parallel(workers, &job, functions, &mut log),

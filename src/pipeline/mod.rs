@@ -22,7 +22,7 @@ use crate::backend::roots::Roots;
 use crate::backend::schedule::Scheduler;
 use crate::backend::{Environment, Isa, emit, select};
 use crate::ir::{Cfg, Function, Stage, VerifyError};
-use crate::opt::Optimiser;
+use crate::opt::{Inlinable, Optimiser};
 use crate::output::Atom;
 use std::sync::Arc;
 
@@ -31,6 +31,7 @@ struct Job<'a> {
     env: &'a Environment,
     traits: Traits,
     neighbours: Neighbours<'a>,
+    inlinable: Inlinable,
 }
 
 /// Compiles functions for some target, on one thread.
@@ -63,11 +64,12 @@ impl<I: Isa> Worker for Pipeline<I> {
         log: &mut Log,
     ) -> Result<Atom, VerifyError> {
         let Pipeline { isa, cfg, legal, layout, mach, roots, frames, .. } = self;
-        let Job { env, traits, neighbours } = job;
+        let Job { env, traits, neighbours, inlinable } = job;
         let (isa, options, opt) = (&**isa, log.options, log.options.opt);
 
         log.stage = Stage::Source;
         log.pass("input", &mut func, |func| cfg.compute(func));
+        self.optimiser.inline(&mut func, cfg, inlinable, log);
         self.optimiser.run(&mut func, cfg, traits, log);
         legalise::run(env, neighbours, &mut func, cfg, legal, log)?;
         let func = &func;

@@ -2,7 +2,7 @@
 
 use super::{Opt, Pipeline, Worker};
 use crate::Traits;
-use crate::abi::RuntimeAbi;
+use crate::abi::{Polls, RuntimeAbi};
 use crate::backend::{Architecture, Isa};
 use crate::ir::WordSize;
 use crate::output::Machine;
@@ -57,7 +57,8 @@ impl Target {
     /// What the optimiser may assume about it under `abi`.
     pub fn traits(&self, abi: &RuntimeAbi) -> Traits {
         let value_offset = abi.allocation.as_ref().map(|allocation| allocation.value_offset);
-        Traits { value_offset, ..self.architecture.facts().traits }
+        let polls = abi.polls == Polls::InLoops;
+        Traits { value_offset, polls, ..self.architecture.facts().traits }
     }
 
     /// The description of the [reference runtime](crate::runtime).
