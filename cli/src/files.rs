@@ -10,8 +10,8 @@ use tamarack::ir::limits::SOURCE_BYTES;
 /// The path that stands for standard input or output.
 pub(crate) const STANDARD: &str = "-";
 
-/// Reads a UTF-8 file of at most 1 GiB, or standard input for `-`.
-pub fn read_source(path: &Path) -> Result<String, Error> {
+/// Reads a file of at most 1 GiB, or standard input for `-`.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     let read = || {
         let too_large = || io::Error::other("it is larger than 1 GiB");
         let limit = SOURCE_BYTES as u64;
@@ -26,8 +26,12 @@ pub fn read_source(path: &Path) -> Result<String, Error> {
         let size = input.take(limit + 1).read_to_end(&mut bytes)?;
         if size as u64 > limit { Err(too_large()) } else { Ok(bytes) }
     };
-    let bytes = read().map_err(|cause| Error::File { action: "read", path: path.into(), cause })?;
-    String::from_utf8(bytes).map_err(|error| {
+    read().map_err(|cause| Error::File { action: "read", path: path.into(), cause })
+}
+
+/// Like [`read_bytes`], for a file that must be UTF-8.
+pub fn read_source(path: &Path) -> Result<String, Error> {
+    String::from_utf8(read_bytes(path)?).map_err(|error| {
         let at = error.utf8_error().valid_up_to();
         let source = String::from_utf8_lossy(error.as_bytes());
         Diagnostic::error(path.display(), &source, at..at, "the file is not UTF-8").into()

@@ -35,5 +35,5 @@ mod system;
 pub use diagnostic::Diagnostic;
 pub use driver::Driver;
 pub use error::{Error, finish};
-pub use files::{read_source, write_output};
+pub use files::{read_bytes, read_source, write_output};
 pub use options::{CompileArgs, Memory, OutputArgs, parse_size};

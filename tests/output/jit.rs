@@ -91,6 +91,8 @@ fn each_module_has_its_own_sections() {
     let table = jit.section(first, "table");
     assert_eq!(table.end.addr() - table.start.addr(), 8);
     assert!(jit.section(second, "table").is_empty());
+    let holds = |module| jit.ranges(module).any(|range| range.contains(&table.start));
+    assert!(holds(first) && !holds(second));
 }
 
 /// The arena holds 64 KiB of code and 1 MiB of data, so a leak of one byte a cycle would fill it.

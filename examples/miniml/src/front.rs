@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use tamarack::ir::{self, Linkage, Module, Symbol, WordSize};
+use tamarack_cli::Error;
 
-use crate::codegen::{self, CodegenError, INDEX_FAILURE};
+use crate::codegen::{self, INDEX_FAILURE};
 use crate::middle::closure::{Conversion, Definitions, Globals, Known, Location};
 use crate::middle::lower::{Lowering, var_of};
 use crate::middle::term::{Const, Definition, Prim, Term};
 use crate::middle::{curry, refs};
-use crate::source::{Complaint, Result, Source};
+use crate::source::{self, Complaint, Source};
 use crate::typing::Library;
 use crate::typing::typed::{Id, Item};
 use crate::typing::types::Constructor;
@@ -41,7 +42,7 @@ pub struct Front {
 }
 
 impl Front {
-    pub fn new(word: WordSize, debug_info: bool) -> std::result::Result<Front, CodegenError> {
+    pub fn new(word: WordSize, debug_info: bool) -> Result<Front, Error> {
         let (globals, waiting, start_up, exceptions, support, shared) = Default::default();
         let library = Library::new(word.bits());
         let mut front = Front {
@@ -71,7 +72,7 @@ impl Front {
         item: &Item,
         source: &Source,
         warnings: &mut Vec<Complaint>,
-    ) -> Result<Term> {
+    ) -> source::Result<Term> {
         let Front { library, debug_info, exceptions, .. } = self;
         let mut term = Lowering { library, debug_info: *debug_info, source, warnings, exceptions }
             .item(item)?;
@@ -139,11 +140,7 @@ impl Front {
     }
 
     /// Generates whatever `roots` reach that has not been generated before.
-    pub fn generate(
-        &mut self,
-        linkage: Linkage,
-        roots: Vec<Symbol>,
-    ) -> std::result::Result<Module, CodegenError> {
+    pub fn generate(&mut self, linkage: Linkage, roots: Vec<Symbol>) -> Result<Module, Error> {
         let Front { word, waiting, support, shared, .. } = self;
         let supporting = |symbol: &Symbol| {
             let module = symbol

@@ -7,10 +7,11 @@
 //! let source = Source::new("hello.ml", r#"let () = print_endline "Hello""#);
 //! let program = miniml::compile(&source, WordSize::Bits32, false)?;
 //! assert!(program.module.function("tamarack_main").is_some());
-//! # Ok::<(), miniml::Error>(())
+//! # Ok::<(), tamarack_cli::Error>(())
 //! ```
 //!
-//! The passes, in order: `syntax`, `typing`, `middle` and `codegen`. `front` strings them together.
+//! The passes, in order: `syntax`, `typing`, `middle` and `codegen`. `front` strings them together,
+//! for [`compile`] and for the [`toplevel`].
 
 mod codegen;
 mod front;
@@ -18,17 +19,18 @@ mod middle;
 mod pretty;
 mod source;
 mod syntax;
+pub mod toplevel;
 mod typing;
 
 use tamarack::ir::{Linkage, Module, WordSize};
 use tamarack::runtime::Hook;
+use tamarack_cli::{Diagnostic, Error};
 
-pub use codegen::CodegenError;
 use front::Front;
 use middle::closure::Definitions;
 use middle::term::{Term, terms};
-use source::{Complaint, Severity};
-pub use source::{Diagnostic, Source};
+use source::Complaint;
+pub use source::Source;
 use typing::Typer;
 
 /// How deep expressions, patterns, types and modules may nest.
@@ -39,20 +41,6 @@ const COMPILER_STACK: usize = 2 << 30;
 
 /// The hooks of the reference runtime that a program's module defines.
 pub const HOOKS: [Hook; 3] = [Hook::OutOfMemory, Hook::StackOverflow, Hook::Uncaught];
-
-/// Why a program was not compiled.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// It is not mini-ML.
-    #[error(transparent)]
-    Source(#[from] Diagnostic),
-    /// It is past a limit of the back end.
-    #[error(transparent)]
-    Codegen(#[from] CodegenError),
-    /// There is no room for the compiler's stack.
-    #[error("cannot start the compiler's thread: {0}")]
-    Thread(#[from] std::io::Error),
-}
 
 /// A program in tamarack's IR.
 pub struct Program {
@@ -65,7 +53,7 @@ pub struct Program {
 /// Compiles a whole program for a word size, with source positions if `debug_info` is set.
 pub fn compile(source: &Source, word: WordSize, debug_info: bool) -> Result<Program, Error> {
     on_compiler_stack(|| {
-        let report = |error: Box<Complaint>| error.report(Severity::Error, source);
+        let report = |error: Complaint| error.report(source);
         let (mut front, mut typed, mut warnings) =
             (Front::new(word, debug_info)?, Vec::new(), Vec::new());
         let mut typer = Typer::new(&front.library);
@@ -102,13 +90,16 @@ pub fn compile(source: &Source, word: WordSize, debug_info: bool) -> Result<Prog
             module: front.generate(Linkage::Local, roots)?,
             warnings: source::warnings(warnings, source),
         })
-    })?
+    })
 }
 
-fn on_compiler_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+fn on_compiler_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     std::thread::scope(|scope| {
         let thread =
-            std::thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(scope, work)?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            std::thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| {
+            Error::Refused(format!("cannot make the compiler's stack: {error}"))
+        })?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }

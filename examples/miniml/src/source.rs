@@ -1,8 +1,9 @@
 //! Source text, places in it, and the messages that point at them.
 
-use std::fmt;
 use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
+
+use tamarack_cli::Diagnostic;
 
 /// An identifier. Names are not interned, so a toplevel phrase's names go when the phrase does.
 pub(crate) type Name = Rc<str>;
@@ -65,44 +66,30 @@ impl Span {
 pub(crate) struct Complaint {
     pub span: Span,
     pub message: String,
-    pub notes: Vec<String>,
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Box<Complaint>>;
+pub(crate) type Result<T> = std::result::Result<T, Complaint>;
 
 impl Complaint {
-    pub fn new(span: Span, message: impl Into<String>) -> Box<Complaint> {
-        Box::new(Complaint { span, message: message.into(), notes: Vec::new() })
+    pub fn new(span: Span, message: impl Into<String>) -> Complaint {
+        Complaint { span, message: message.into() }
     }
 
     /// Refuses, by name, a part of OCaml that mini-ML lacks.
-    pub fn unsupported(span: Span, features: &str) -> Box<Complaint> {
+    pub fn unsupported(span: Span, features: &str) -> Complaint {
         Complaint::new(span, format!("{features} are not supported"))
     }
 
-    pub fn note(mut self: Box<Self>, note: impl Into<String>) -> Box<Complaint> {
-        self.notes.push(note.into());
-        self
+    /// Adds a line, which is shown below the source.
+    pub fn note(self, note: &str) -> Complaint {
+        Complaint { message: format!("{}\n{note}", self.message), ..self }
     }
 
-    /// The complaint as text for the user.
-    pub fn report(&self, severity: Severity, source: &Source) -> Diagnostic {
-        use codespan_reporting::{diagnostic as report, files::SimpleFile, term};
+    /// The complaint as an error, with its source line.
+    pub fn report(&self, source: &Source) -> Diagnostic {
         let decoded = |end: usize| String::from_utf8_lossy(&source.text[..end]);
-        let label = report::Label::primary(
-            (),
-            decoded(self.span.start).len()..decoded(self.span.end).len(),
-        );
-        let diagnostic = report::Diagnostic::new(severity)
-            .with_message(&self.message)
-            .with_label(label)
-            .with_notes(self.notes.clone());
-        let file = SimpleFile::new(&*source.name, decoded(source.text.len()));
-        let config = term::Config { chars: term::Chars::ascii(), ..term::Config::default() };
-        Diagnostic(
-            term::emit_into_string(&config, &file, &diagnostic)
-                .unwrap_or_else(|_| self.message.clone()),
-        )
+        let span = decoded(self.span.start).len()..decoded(self.span.end).len();
+        Diagnostic::error(&source.name, &decoded(source.text.len()), span, &self.message)
     }
 }
 
@@ -113,21 +100,5 @@ const MOST_WARNINGS: usize = 100;
 pub(crate) fn warnings(mut found: Vec<Complaint>, source: &Source) -> Vec<Diagnostic> {
     found.sort_by_key(|warning| warning.span.start);
     found.dedup_by_key(|warning| warning.span);
-    found
-        .iter()
-        .take(MOST_WARNINGS)
-        .map(|warning| warning.report(Severity::Warning, source))
-        .collect()
-}
-
-pub(crate) use codespan_reporting::diagnostic::Severity;
-
-/// An error or a warning, with `file:line:column`, the source line and a marker.
-#[derive(Debug, thiserror::Error)]
-pub struct Diagnostic(String);
-
-impl fmt::Display for Diagnostic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.trim_end())
-    }
+    found.iter().take(MOST_WARNINGS).map(|warning| warning.report(source).into_warning()).collect()
 }

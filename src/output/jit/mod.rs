@@ -220,6 +220,12 @@ impl Jit {
         pointer(range.start)..pointer(range.end)
     }
 
+    /// Where a module's code and data are: what to look for in a heap before freeing it.
+    pub fn ranges(&self, module: ModuleId) -> impl Iterator<Item = Range<*const u8>> {
+        let extents = self.modules.get(&module).into_iter().flat_map(|loaded| &loaded.extents);
+        extents.map(|extent| pointer(extent.start())..pointer(extent.end()))
+    }
+
     /// Whether other modules import from this one, so that it cannot be freed yet.
     pub fn is_used(&self, module: ModuleId) -> bool {
         self.modules.get(&module).is_some_and(|loaded| loaded.users > 0)

@@ -83,6 +83,10 @@ impl Extent {
     pub fn start(&self) -> u64 {
         self.range.start
     }
+
+    pub fn end(&self) -> u64 {
+        self.range.end
+    }
 }
 
 impl Arena {

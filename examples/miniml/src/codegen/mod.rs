@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use tamarack::ir::{
     self, Builder, Inline, Linkage, Module, RaiseKind, Signature, Symbol, Type, WordSize,
 };
+use tamarack_cli::Error;
 
 use crate::middle::term::{Callee, Definition, Kind, Term, Var};
 use control::Emitter;
@@ -18,15 +19,9 @@ use control::Emitter;
 /// What a failed bounds check calls.
 pub const INDEX_FAILURE: &str = "ml.index_failure";
 
-/// The back end has refused generated code, which can only be for its size.
-#[derive(Debug, thiserror::Error)]
-pub enum CodegenError {
-    /// A function breaks a rule or a limit of the IR.
-    #[error(transparent)]
-    Function(#[from] ir::VerifyError),
-    /// A name or a data item does.
-    #[error(transparent)]
-    Module(#[from] ir::ModuleError),
+/// The back end refuses generated code only if it is past one of the IR's limits.
+fn refused(error: impl std::error::Error) -> Error {
+    Error::Refused(error.to_string())
 }
 
 /// Generates what `roots` reach, as far as `take` has it. Also lists what they reach that it lacks.
@@ -35,14 +30,14 @@ pub fn generate(
     linkage: Linkage,
     mut roots: Vec<Symbol>,
     mut take: impl FnMut(&Symbol) -> Option<Definition>,
-) -> Result<(Module, Vec<Symbol>), CodegenError> {
+) -> Result<(Module, Vec<Symbol>), Error> {
     let (mut module, mut imports, mut seen) = (Module::new(word), Vec::new(), FxHashSet::default());
     while let Some(symbol) = roots.pop() {
         if !seen.insert(symbol.clone()) {
             continue;
         }
         if let Some(float) = data::boxed_float_named(word, &symbol) {
-            module.add_data(float)?;
+            module.add_data(float).map_err(refused)?;
             continue;
         }
         let function = match take(&symbol) {
@@ -52,12 +47,12 @@ pub fn generate(
                 b.set_linkage(linkage);
                 // Loads of globals are marked immutable, so the store that sets one must stay behind a call.
                 b.set_inline(if runs_once { Inline::Never } else { Inline::Auto });
-                Emitter::new(b).function(&params, &body)?
+                Emitter::new(b).function(&params, &body).map_err(refused)?
             }
             Some(Definition::Data(contents)) => {
                 let data = data::item(word, &symbol, linkage, &contents);
                 roots.extend(data.pointers().iter().map(|pointer| pointer.target.clone()));
-                module.add_data(data)?;
+                module.add_data(data).map_err(refused)?;
                 continue;
             }
             None => {
@@ -66,7 +61,7 @@ pub fn generate(
             }
         };
         roots.extend(function.symbols().values().iter().cloned());
-        module.add_function(function)?;
+        module.add_function(function).map_err(refused)?;
     }
     Ok((module, imports))
 }
@@ -76,19 +71,20 @@ pub fn entry(
     word: WordSize,
     callee: ir::Callee,
     body: impl FnOnce(&[Var]) -> Term,
-) -> Result<Definition, CodegenError> {
+) -> Result<Definition, Error> {
     let params: Vec<Var> = callee.signature.params.iter().map(|_| Var::fresh(Kind::Any)).collect();
     let function = Emitter::new(Builder::new(word, callee.symbol, callee.signature))
-        .function(&params, &body(&params))?;
+        .function(&params, &body(&params))
+        .map_err(refused)?;
     Ok(Definition::Ready(Box::new(function)))
 }
 
 /// A function that raises a static exception, for the runtime and for failed checks to call.
-pub fn raiser(word: WordSize, name: &str, exception: &Symbol) -> Result<Definition, CodegenError> {
+pub fn raiser(word: WordSize, name: &str, exception: &Symbol) -> Result<Definition, Error> {
     let mut b = Builder::new(word, name, Signature::new(&[], &[]).nogc());
     let exception = b.object(exception);
     b.raise(RaiseKind::Raise, exception);
-    Ok(Definition::Ready(Box::new(b.finish()?)))
+    Ok(Definition::Ready(Box::new(b.finish().map_err(refused)?)))
 }
 
 fn type_of(kind: Kind) -> Type {

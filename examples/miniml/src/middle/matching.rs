@@ -100,12 +100,12 @@ impl Lowering<'_> {
             && let Some(example) = tree.missing(&root)
         {
             self.warnings.push(
-                *Complaint::new(span, "this match is not exhaustive")
-                    .note(format!("here is a case that is not matched: {example}")),
+                Complaint::new(span, "this match is not exhaustive")
+                    .note(&format!("here is a case that is not matched: {example}")),
             );
         }
         for (clause, _) in clauses.iter().zip(&leaves).filter(|&(_, &leaves)| leaves == 0) {
-            self.warnings.push(*Complaint::new(clause.alternatives[0].span, "this case is unused"));
+            self.warnings.push(Complaint::new(clause.alternatives[0].span, "this case is unused"));
         }
         let shared = clauses.iter().map(|_| None).collect();
         let mut emitter = Emitter {

@@ -27,6 +27,8 @@ impl Group {
                 fields.iter_mut().all(|field| self.is_only_stored_by(field))
             }
             Term::LetFunctions(_, body) if matches!(**body, Term::Var(_)) => true,
+            Term::At(_, inner) => self.is_only_stored_by(inner),
+            Term::Sequence(steps) => steps.iter_mut().all(|step| self.is_only_stored_by(step)),
             _ => !self.is_mentioned_in(term),
         }
     }

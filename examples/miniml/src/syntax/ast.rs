@@ -23,6 +23,8 @@ pub struct Attributes {
     pub unboxed: bool,
     /// `[@@private]`, with which the library hides its helpers.
     pub private: bool,
+    /// Any `[@@...]`: a definition has ended.
+    pub ends_item: bool,
 }
 
 /// A name that modules may qualify: `x`, `List.map`.

@@ -152,7 +152,8 @@ impl<'a> Lexer<'a> {
     fn attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
         let opening = Span { start: self.at, end: self.at + 2 };
         self.at += 1;
-        self.take_while(|byte| byte == b'@' || byte == b' ');
+        attributes.ends_item |= self.take_while(|byte| byte == b'@').len() > 1;
+        self.skip_blanks()?;
         self.eat("ocaml.");
         match self.take_while(is_name_byte) {
             b"unboxed" | b"untagged" => attributes.unboxed = true,
@@ -265,9 +266,10 @@ impl<'a> Lexer<'a> {
             (fraction.unwrap_or_default(), exponent.unwrap_or_else(|| "0".into()));
         let value = match radix {
             10 => format!("{whole}.{fraction}e{exponent}").parse().ok(),
-            _ => {
-                exponent.parse().ok().map(|exponent| hexadecimal_float(&whole, &fraction, exponent))
-            }
+            _ => exponent
+                .parse()
+                .ok()
+                .map(|exponent: f64| hexadecimal_float(&whole, &fraction, exponent as i32)),
         };
         value.map(Literal::Float).ok_or_else(invalid)
     }

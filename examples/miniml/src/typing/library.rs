@@ -13,7 +13,7 @@ use super::Typer;
 use super::env::{Entry, Env, Namespace};
 use super::typed::{Id, Item, Value};
 use super::types::{Builtin, Node, Tag, Type, TypeDecl};
-use crate::source::{Complaint, Result, Severity, Source};
+use crate::source::{Complaint, Result, Source};
 use crate::syntax::ast::{self, ExprKind, ItemKind, Path, PatternKind};
 use crate::syntax::parse_program;
 
@@ -79,9 +79,7 @@ pub struct Library {
 
 /// The result of a pass over the library, which has no errors.
 pub fn sound<T>(source: &Source, result: Result<T>) -> T {
-    result.unwrap_or_else(|error| {
-        panic!("the library is broken: {}", error.report(Severity::Error, source))
-    })
+    result.unwrap_or_else(|error| panic!("the library is broken: {}", error.report(source)))
 }
 
 impl Library {

@@ -257,11 +257,11 @@ impl Typer {
     }
 }
 
-fn too_large(span: Span) -> Box<Complaint> {
+fn too_large(span: Span) -> Complaint {
     Complaint::new(span, format!("the type here has more than {MAX_TYPE_SIZE} parts"))
 }
 
-fn wrong_arity(what: &str, path: &Path, expected: usize, given: usize) -> Box<Complaint> {
+fn wrong_arity(what: &str, path: &Path, expected: usize, given: usize) -> Complaint {
     Complaint::new(
         path.span,
         format!("the {what} {path} expects {expected} argument(s), but is given {given}"),

@@ -54,7 +54,7 @@ impl Parser {
     pub(super) fn sequence(&mut self) -> Result<Expr> {
         let start = self.span();
         let mut steps = vec![self.expr()?];
-        while self.eat(";") && self.starts_expr() {
+        while self.eat(";") && self.starts_expr() && !self.ahead(0).attributes.ends_item {
             steps.push(self.expr()?);
         }
         Ok(if steps.len() == 1 {

@@ -94,11 +94,14 @@ impl Parser {
         Err(Complaint::unsupported(self.span(), features))
     }
 
-    fn expected(&self, what: &str) -> Box<Complaint> {
+    fn expected(&self, what: &str) -> Complaint {
         let features = match self.spelling(0) {
             "~" | "?" => "labelled and optional arguments",
             "`" => "polymorphic variants",
             "object" | "new" | "class" | "#" => "objects and classes",
+            "let" | "and" if matches!(self.ahead(1).token, Token::Operator(_)) => {
+                "binding operators"
+            }
             "functor" => "functors",
             "sig" => "signatures",
             "module" | "val" => "first-class modules",

@@ -1,0 +1,128 @@
+//! Our own programs print what `ocaml` prints, and end with the same status.
+
+use crate::{MINIML, run, sources, text_of};
+
+fn agree_with_ocaml(options: &[&str], wanted: impl Fn(&str) -> bool) {
+    let programs = [sources("tests/programs/portable"), sources("tests/programs/host")].concat();
+    assert!(programs.len() >= 40);
+    for path in programs.iter().filter(|path| wanted(path)) {
+        let arguments = [&["run", path], options].concat();
+        run(MINIML, &arguments, "").assert_like(&run("ocaml", &[path], ""), &arguments.join(" "));
+    }
+}
+
+#[test]
+fn optimised_for_speed() {
+    agree_with_ocaml(&["--opt", "speed"], |_| true);
+}
+
+#[test]
+fn optimised_for_size() {
+    agree_with_ocaml(&["--opt", "size"], |_| true);
+}
+
+#[test]
+fn compiled_fast() {
+    agree_with_ocaml(&["--opt", "fast", "-g"], |_| true);
+}
+
+/// The check for missed barriers reads the whole heap at each allocation, and the walk the whole stack.
+fn bears_stress(path: &str) -> bool {
+    !path.contains("/host/heap_")
+}
+
+#[test]
+fn under_gc_stress() {
+    agree_with_ocaml(&["--opt", "speed", "--gc-stress"], bears_stress);
+}
+
+#[test]
+fn compiled_fast_under_gc_stress() {
+    agree_with_ocaml(&["--opt", "fast", "--gc-stress"], bears_stress);
+}
+
+fn sample(name: &str) -> String {
+    format!("{}/samples/{name}.ml", env!("CARGO_MANIFEST_DIR"))
+}
+
+#[test]
+fn the_samples_that_need_no_board() {
+    for name in ["hello", "derivative", "mandelbrot", "word_count"] {
+        let input = "the cat and the hat\nand the bat\n";
+        run(MINIML, &["run", &sample(name)], input)
+            .assert_like(&run("ocaml", &[&sample(name)], input), name);
+    }
+}
+
+#[test]
+fn blink_prints_a_trace_on_the_host() {
+    let blinked = run(MINIML, &["run", &sample("blink")], "");
+    assert_eq!(
+        blinked
+            .output
+            .matches("[board] pin 25 high\n[board] sleep 250 ms\n[board] pin 25 low\n")
+            .count(),
+        3
+    );
+}
+
+#[test]
+fn a_million_task_switches_fit_in_64_kib() {
+    let threads = run(MINIML, &["run", "--heap", "64K", &sample("threads")], "");
+    let last: Vec<&str> = threads.output.lines().last().unwrap().split(' ').collect();
+    assert_eq!((threads.status, last[0]), (Some(0), "1000000"), "{threads:?}");
+    assert!(last[3].parse::<u32>().unwrap() >= 1_000_000);
+}
+
+#[test]
+fn a_hundred_million_tail_calls_with_sixteen_arguments_need_no_stack() {
+    let program = "
+        let rec ping n a b c d e f g h i j k l m o p =
+          if n = 0 then a + 2 * b + 3 * p else pong (n - 1) b c d e f g h i j k l m o p a
+        and pong n a b c d e f g h i j k l m o p = !next (n - 1) b c d e f g h i j k l m o p a
+        and next = ref ping
+        let () = print_int (ping 100_000_000 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)";
+    // 10^8 rotations of fifteen values leave 11 first.
+    assert_eq!(
+        run(MINIML, &["run", "--stack", "16K", "-"], program).output,
+        (11 + 2 * 12 + 3 * 10).to_string()
+    );
+}
+
+#[test]
+fn a_full_heap_is_an_exception() {
+    let program = r#"
+        let rec grow l = grow (0 :: l)
+        let () = try grow [] with Out_of_memory -> print_string "full "
+        let () = print_int (List.length (List.init 100 succ))"#;
+    assert_eq!(run(MINIML, &["run", "--heap", "64K", "-"], program).output, "full 100");
+}
+
+#[test]
+fn arguments_reach_the_program_in_memory_and_in_an_executable() {
+    let program =
+        "let () = Array.iteri (fun i a -> if i > 0 then print_endline a) Sys.argv; exit 7";
+    let directory = tempfile::tempdir().unwrap();
+    let executable = text_of(directory.path().join("echo"));
+    assert_eq!(run(MINIML, &["build", "-", "-o", &executable], program).status, Some(0));
+    for ran in [
+        run(MINIML, &["run", "-", "--", "a b", "-é"], program),
+        run(&executable, &["a b", "-é"], ""),
+    ] {
+        assert_eq!((ran.status, &*ran.output), (Some(7), "a b\n-é\n"));
+    }
+}
+
+#[test]
+fn files_as_editors_save_them() {
+    let clean = "(* caf\u{e9} *)\nlet () =\n\tprint_string \"a\\\n   b\nc\"\n;; assert false";
+    let expected = run(MINIML, &["run", "-"], clean);
+    assert_eq!((&*expected.output, expected.status), ("ab\nc", Some(2)));
+    let latin1: Vec<u8> = clean.chars().map(|character| character as u8).collect();
+    for variant in
+        [clean.replace('\n', "\r\n").into_bytes(), format!("\u{feff}{clean}").into_bytes(), latin1]
+    {
+        let ran = run(MINIML, &["run", "-"], variant);
+        assert_eq!((&ran.output, &ran.errors), (&expected.output, &expected.errors));
+    }
+}
