@@ -2,6 +2,7 @@
 
 use super::Options;
 use crate::ir::{Cfg, Function, Stage, Symbol, Verifier};
+use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 /// What the compiler recorded about its own work, as far as the options asked for it.
@@ -82,11 +83,23 @@ impl<'a> Log<'a> {
         func: &mut Function,
         pass: impl FnOnce(&mut Function) -> T,
     ) -> T {
-        let result = self.time(name, || pass(func));
+        let Ok(result) = self.try_pass(name, func, |func| Ok::<T, Infallible>(pass(func)));
+        result
+    }
+
+    /// Like [`Log::pass`], for a pass that may refuse the function and leave it half done.
+    #[inline]
+    pub fn try_pass<T, E>(
+        &mut self,
+        name: &'static str,
+        func: &mut Function,
+        pass: impl FnOnce(&mut Function) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let result = self.time(name, || pass(func))?;
         if self.options.dump_passes || self.options.self_check {
             self.inspect(name, func);
         }
-        result
+        Ok(result)
     }
 
     /// Runs a pass over the IR unless the options leave it out, which gives the default result.

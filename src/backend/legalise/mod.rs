@@ -73,19 +73,21 @@ pub(crate) fn run(
         log.pass("switches", func, |func| switches::run(func, cfg, opt));
     }
     if has.services {
-        log.pass("services", func, |func| services::run(env, neighbours, func, cfg))?;
+        log.try_pass("services", func, |func| services::run(env, neighbours, func, cfg))?;
     }
-    log.pass("calls", func, |func| calls::run(env, func, cfg, legal))?;
+    log.try_pass("calls", func, |func| calls::run(env, func, cfg, legal))?;
     if is_narrow {
         log.pass("wide", func, |func| wide::run(func, cfg));
     }
     if has.allocations {
         let combine = log.options.wants("combine-allocations");
-        log.pass("combine-allocations", func, |func| allocations::run(env, func, cfg, combine))?;
+        log.try_pass("combine-allocations", func, |func| {
+            allocations::run(env, func, cfg, combine)
+        })?;
     }
     legal.handler_roots.clear();
     if has.handlers {
-        log.pass("handlers", func, |func| handlers::run(env, func, cfg, legal))?;
+        log.try_pass("handlers", func, |func| handlers::run(env, func, cfg, legal))?;
     }
     Ok(())
 }
