@@ -12,7 +12,7 @@ fn function(program: &str) -> String {
     let module = compile(&format!("{program}\nlet kept = ref f"));
     let is_f =
         |name: &str| name.strip_prefix("f.").is_some_and(|number| number.parse::<u32>().is_ok());
-    module.functions().iter().find(|function| is_f(function.name().as_str())).unwrap().to_string()
+    module.functions().iter().find(|function| is_f(function.name.as_str())).unwrap().to_string()
 }
 
 #[track_caller]
@@ -78,7 +78,7 @@ fn a_program_gets_only_the_library_that_it_reaches() {
         compile(program)
             .functions()
             .iter()
-            .any(|function| function.name().as_str().starts_with(prefix))
+            .any(|function| function.name.as_str().starts_with(prefix))
     };
     assert!(reaches(r#"Printf.printf "%f" 1."#, "Float_text."));
     assert!(!reaches(r#"Printf.printf "%d" (List.length [])"#, "Float_text."));
