@@ -166,9 +166,12 @@ impl<'a> Interpreter<'a> {
         let (word, slots) = (self.word(), self.memory.slot_count());
         self.place_structs(&mut args, structs)?;
         self.values.extend(&args);
-        self.memory.collect_if_due(&self.values);
+        let collected = self.memory.collect_if_due(&self.values);
         self.values.truncate(self.values.len() - args.len());
         let (host, function) = self.hosts.get_mut(&index).expect("the callee was looked up");
+        if !host.signature.nogc {
+            collected?;
+        }
         let reply = match function(&mut self.memory, &args)? {
             Reply::End(Outcome::Returned(results)) => {
                 let results = conform(word, host.signature.result_types(), results)?;

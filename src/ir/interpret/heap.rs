@@ -21,15 +21,18 @@ pub(super) struct Heap {
     free: FxHashMap<usize, Vec<BlockId>>,
     unused: std::ops::Range<u64>,
     bytes_until_collection: u64,
+    /// The most bytes that may be live.
+    limit: u64,
 }
 
 impl Heap {
-    pub fn new(addresses: std::ops::Range<u64>) -> Heap {
+    pub fn new(addresses: std::ops::Range<u64>, limit: u64) -> Heap {
         Heap {
             blocks: Table::default(),
             free: FxHashMap::default(),
             unused: addresses,
-            bytes_until_collection: COLLECTION_INTERVAL,
+            bytes_until_collection: COLLECTION_INTERVAL.min(limit),
+            limit,
         }
     }
 
@@ -40,7 +43,8 @@ impl Heap {
         bytes: u64,
         fresh_in: Option<Epoch>,
     ) -> Result<BlockId, Fault> {
-        let size = usize::try_from(bytes).map_err(|_| Fault::OutOfMemory)?;
+        let size = usize::try_from(bytes).ok().filter(|_| bytes <= self.limit);
+        let size = size.ok_or(Fault::OutOfMemory)?;
         let at = |start| HeapBlock { region: Region::zeroed(word, start, size), fresh_in };
         self.bytes_until_collection = self.bytes_until_collection.saturating_sub(bytes);
         if let Some(id) = self.free.get_mut(&size).and_then(Vec::pop) {
@@ -69,8 +73,8 @@ impl Heap {
         self.bytes_until_collection == 0
     }
 
-    /// Frees the blocks that `roots` do not reach.
-    pub fn collect(&mut self, word: WordSize, roots: impl Iterator<Item = Origin>) {
+    /// Frees the blocks that `roots` do not reach. It is an error if too much remains.
+    pub fn collect(&mut self, word: WordSize, roots: impl Iterator<Item = Origin>) -> Result<(), Fault> {
         let block = |origin| match origin {
             Origin::Reference(id) | Origin::Located(id, _) => Some(id),
             _ => None,
@@ -92,6 +96,9 @@ impl Heap {
             self.free.entry(block.region.size()).or_default().push(id);
         }
         let sweep = self.blocks.len() as u64 * u64::from(word.bytes());
-        self.bytes_until_collection = COLLECTION_INTERVAL.max(work).max(sweep);
+        let room = self.limit.checked_sub(self.used()).ok_or(Fault::OutOfMemory)?;
+        let interval = COLLECTION_INTERVAL.max(work).max(sweep);
+        self.bytes_until_collection = interval.min(room + self.limit / 8);
+        Ok(())
     }
 }

@@ -149,8 +149,6 @@ impl Memory {
     /// Lays out a module. Its functions come first in the code, in order.
     pub(super) fn new(module: &Module, options: &Options) -> Result<Memory, Fault> {
         let (word, shift) = (module.word(), options.address_shift());
-        let heap_start = HEAP.start + shift;
-        let heap_bytes = options.heap_bytes.min(HEAP.end - heap_start) & !7;
         let mut memory = Memory {
             word,
             options: options.clone(),
@@ -159,7 +157,7 @@ impl Memory {
             addresses: FxHashMap::default(),
             data: Vec::new(),
             slots: Vec::new(),
-            heap: Heap::new(heap_start..heap_start + heap_bytes),
+            heap: Heap::new(HEAP.start + shift..HEAP.end, options.heap_bytes.min(HEAP.end)),
             variables: FxHashMap::default(),
             kept: Vec::new(),
         };
@@ -234,13 +232,14 @@ impl Memory {
     }
 
     /// Frees unreachable blocks, if enough were allocated since the last time.
-    pub(super) fn collect_if_due(&mut self, values: &[Datum]) {
+    pub(super) fn collect_if_due(&mut self, values: &[Datum]) -> Result<(), Fault> {
         if self.heap.wants_collection() {
             let regions = self.data.iter().map(|data| &data.region).chain(&self.slots);
             let stored = regions.flat_map(Region::origins).chain(&self.kept).copied();
             let held = values.iter().chain(self.variables.values()).map(|datum| datum.origin);
-            self.heap.collect(self.word, stored.chain(held));
+            self.heap.collect(self.word, stored.chain(held))?;
         }
+        Ok(())
     }
 
     pub(super) fn slot_count(&self) -> usize {

@@ -25,7 +25,7 @@ pub struct Options {
     pub out_of_memory: Option<Symbol>,
     /// How deep calls may nest. Large frames reach the limit sooner.
     pub max_depth: usize,
-    /// The most bytes that the heap may take, up to about 1 GiB.
+    /// Roughly how many bytes of the heap may be live. More than 1 GiB never fit.
     pub heap_bytes: u64,
     /// The most instructions that one [`call`](super::Interpreter::call) may run.
     pub fuel: Option<u64>,

@@ -50,7 +50,7 @@ impl Interpreter<'_> {
             Op::Alloc => {
                 let types = operands.iter().map(|&operand| func.ty(operand));
                 let fields: SmallVec<[_; 8]> = types.zip(args).collect();
-                self.memory.collect_if_due(&self.values);
+                self.memory.collect_if_due(&self.values)?;
                 self.memory.alloc(&fields)?
             }
             Op::Check(_) if holds(args[0])? => nothing,
