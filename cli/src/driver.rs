@@ -1,11 +1,13 @@
 //! From a module to a file or a running program.
 
 use crate::error::tell;
-use crate::files::{STANDARD, same_file};
+use crate::files::{STANDARD, refuse_overwriting};
 use crate::program::{self, MAIN, Shape, Starter};
-use crate::{CompileArgs, Error, OutputArgs, process, system, write_output};
+use crate::{Captured, CompileArgs, Error, OutputArgs, process, system, write_output};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+use tamarack::abi::RuntimeAbi;
 use tamarack::ir::Module;
 use tamarack::output::{
     AtomKind, Board, Capacity, Image, ImageFormat, Jit, LinkError, Linker, Object,
@@ -20,6 +22,7 @@ pub struct Driver {
     args: CompileArgs,
     target: Target,
     board: Board,
+    abi: RuntimeAbi,
 }
 
 /// A kind of output.
@@ -36,7 +39,14 @@ impl Driver {
     /// A driver for these options.
     pub fn new(args: &CompileArgs) -> Result<Driver, Error> {
         let (target, board) = system::choose(args)?;
-        Ok(Driver { args: args.clone(), target, board })
+        Ok(Driver { args: args.clone(), abi: target.reference_abi(), target, board })
+    }
+
+    /// This driver with a variation on the target's description of the reference runtime, for
+    /// both the program and the runtime.
+    #[must_use]
+    pub fn with_abi(self, abi: RuntimeAbi) -> Driver {
+        Driver { abi, ..self }
     }
 
     /// The target.
@@ -59,10 +69,7 @@ impl Driver {
             }
             return process::emulate(emulator, &self.link(module)?.to_elf()?);
         }
-        if self.board.platform.is_some() {
-            let message = format!("{board} has no emulator: use `build`, or leave out `--board`");
-            return Err(Error::Refused(message));
-        }
+        self.require_runnable()?;
         let shape = Shape::of(&module)?;
         shape.require_entry()?;
         let objects = self.compile_all(module, shape, Starter::CLibrary)?;
@@ -72,11 +79,30 @@ impl Driver {
         process::call_main(jit, arguments)
     }
 
-    /// Compiles a program and links it for the board.
-    pub fn link(&self, module: Module) -> Result<Image, Error> {
+    /// Runs an image in a process of its own, with no input, for at most this long.
+    pub fn capture(&self, image: &Image, limit: Duration) -> Result<Captured, Error> {
+        self.require_runnable()?;
+        process::capture(self.board.emulator.as_ref(), &image.to_elf()?, limit)
+    }
+
+    fn require_runnable(&self) -> Result<(), Error> {
+        if self.board.platform.is_none() || self.board.emulator.is_some() {
+            return Ok(());
+        }
+        let board = self.board.name;
+        Err(Error::Refused(format!("{board} has no emulator: use `build`, or leave out `--board`")))
+    }
+
+    /// Compiles a program, and all that it is linked with for the board.
+    pub fn objects(&self, module: Module) -> Result<Vec<Object>, Error> {
         let shape = Shape::of(&module)?;
         shape.require_entry()?;
-        let objects = self.compile_all(module, shape, Starter::Board)?;
+        self.compile_all(module, shape, Starter::Board)
+    }
+
+    /// Compiles a program and links it for the board.
+    pub fn link(&self, module: Module) -> Result<Image, Error> {
+        let objects = self.objects(module)?;
         let image = Linker::new(&objects).link(&self.board.layout, self.board.entry);
         image.map_err(|error| match error {
             LinkError::Undefined { .. } => Error::NoCLibrary(error),
@@ -96,10 +122,7 @@ impl Driver {
         let sources: Vec<&Path> = sources.iter().map(AsRef::as_ref).collect();
         let path = output.output.clone().unwrap_or_else(|| emit.default_path(sources.first()));
         for written in output.map.iter().chain([&path]) {
-            if sources.iter().any(|source| same_file(source, written)) {
-                let message = format!("the output would overwrite {}", written.display());
-                return Err(Error::Refused(message));
-            }
+            refuse_overwriting(&sources, written)?;
         }
         let mut usage = Vec::new();
         let bytes = match &emit {
@@ -189,7 +212,7 @@ impl Driver {
         let support = program::support(&module, shape, starter, system, &self.args)?;
         let mut objects = vec![self.compile(module, shape, false)?];
 
-        let mut compiler = Compiler::new(&self.target, self.target.reference_abi())?;
+        let mut compiler = Compiler::new(&self.target, self.abi.clone())?;
         // A program that is compiled in a hurry still wants a good collector.
         compiler.options.opt = self.opt(|opt| *opt != Opt::Fast);
         compiler.options.self_check = self.args.self_check;
@@ -217,7 +240,7 @@ impl Driver {
         {
             return Err(Error::Refused(format!("there is no function {name:?} to dump")));
         }
-        let abi = if shape.is_managed() { target.reference_abi() } else { target.bare_abi() };
+        let abi = if shape.is_managed() { self.abi.clone() } else { target.bare_abi() };
         let mut compiler = Compiler::new(target, abi)?;
         let options = &mut compiler.options;
         options.opt = self.opt(|_| true);

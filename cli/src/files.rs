@@ -64,7 +64,15 @@ pub fn write_output(path: &Path, bytes: &[u8], executable: bool) -> Result<(), E
     }
 }
 
+/// Fails if writing `output` would replace one of `sources`.
+pub fn refuse_overwriting(sources: &[impl AsRef<Path>], output: &Path) -> Result<(), Error> {
+    if sources.iter().any(|source| same_file(source.as_ref(), output)) {
+        return Err(Error::Refused(format!("the output would overwrite {}", output.display())));
+    }
+    Ok(())
+}
+
 /// Whether two paths lead to one existing regular file.
-pub(crate) fn same_file(a: &Path, b: &Path) -> bool {
+fn same_file(a: &Path, b: &Path) -> bool {
     a.is_file() && fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
 }

@@ -30,10 +30,13 @@ mod files;
 mod options;
 mod process;
 mod program;
+mod reduce;
 mod system;
 
 pub use diagnostic::Diagnostic;
 pub use driver::Driver;
 pub use error::{Error, finish};
-pub use files::{read_bytes, read_source, write_output};
+pub use files::{read_bytes, read_source, refuse_overwriting, write_output};
 pub use options::{CompileArgs, Memory, OutputArgs, parse_size};
+pub use process::{Captured, Stopped};
+pub use reduce::{reduce_by_command, reduce_by_interpreter};

@@ -8,7 +8,10 @@ use std::process::ExitCode;
 use tamarack::ir::interpret::reference::{self, ProgramError, Streams};
 use tamarack::ir::{Module, text};
 use tamarack::runtime;
-use tamarack_cli::{CompileArgs, Diagnostic, Driver, Error, OutputArgs, finish, read_source};
+use tamarack_cli::{
+    CompileArgs, Diagnostic, Driver, Error, OutputArgs, finish, read_source, reduce_by_command,
+    reduce_by_interpreter, refuse_overwriting, write_output,
+};
 
 /// Checks, runs and builds programs in tamarack's text form.
 #[derive(Parser)]
@@ -34,6 +37,17 @@ enum Command {
         #[command(flatten)]
         input: Input,
     },
+    /// Shrink a program that the compiler fails on, or that does not do what the interpreter does.
+    Reduce {
+        #[command(flatten)]
+        input: Input,
+        /// Where to write the small program.
+        #[arg(short, value_name = "FILE", default_value = "-")]
+        output: PathBuf,
+        /// A test to use instead. It gets the path of a candidate, and exits with 0 to keep it.
+        #[arg(last = true)]
+        command: Vec<OsString>,
+    },
 }
 
 #[derive(Args)]
@@ -53,8 +67,10 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: Command) -> Result<u8, Error> {
-    let (Command::Check(input) | Command::Run { input, .. } | Command::Build { input, .. }) =
-        &command;
+    let (Command::Check(input)
+    | Command::Run { input, .. }
+    | Command::Build { input, .. }
+    | Command::Reduce { input, .. }) = &command;
     let driver = Driver::new(&input.compile)?;
     let sources = Sources::read(&input.files)?;
     let interprets = matches!(command, Command::Run { interpret: true, .. });
@@ -62,6 +78,16 @@ fn execute(command: Command) -> Result<u8, Error> {
     match &command {
         Command::Check(_) => Ok(0),
         Command::Build { output, .. } => driver.build(module, &input.files, output).map(|()| 0),
+        Command::Reduce { output, command, .. } => {
+            refuse_overwriting(&input.files, output)?;
+            let text = if command.is_empty() {
+                let (small, finding) = reduce_by_interpreter(module, &driver)?;
+                format!("// {}\n\n{small}", finding.replace('\n', "\n// "))
+            } else {
+                reduce_by_command(module, command)?.to_string()
+            };
+            write_output(output, text.as_bytes(), false).map(|()| 0)
+        }
         Command::Run { arguments, .. } => {
             let arguments = [&[input.files[0].clone().into()], &arguments[..]].concat();
             if interprets {

@@ -1,10 +1,40 @@
-//! Small changes to a printed module.
+//! Small changes to a printed program, which the verifier must refuse or the back end compile.
 
 use crate::dice::Dice;
-use tamarack::ir::{BinaryOp, Cond, Conversion, Type, UnaryOp};
+use crate::generate::{self, Config};
+use crate::oracle::{self, Finding};
+use crate::testbed::{self, Room};
+use tamarack::ir::{BinaryOp, Cond, Conversion, Module, Type, UnaryOp, reduce, text};
+use tamarack::{Opt, Target};
+
+/// Generates and damages a program. Says whether it was still valid.
+pub fn check(target: &Target, dice: &mut Dice) -> Result<bool, Finding> {
+    let config =
+        Config::for_abi(target.word(), &target.reference_abi(), Room::of(target).c_tail_words);
+    let printed = generate::program(&config, dice).to_string();
+    check_text(target, &mutate(&printed, dice), dice.pick(Opt::ALL))
+}
+
+/// Gives any text to the parser, and what that accepts to the interpreter and the compiler. They
+/// may all refuse it, but none may panic. Says whether the parser accepted it.
+pub fn check_text(target: &Target, source: &str, opt: Opt) -> Result<bool, Finding> {
+    let Some(module) =
+        oracle::guarded(|| Ok(text::parse(target.word(), "input.cmm", source).ok()))?
+    else {
+        return Ok(false);
+    };
+    let panic = |module: &Module| {
+        let interpreted = oracle::guarded(|| oracle::digest(module, "entry", 0)).err();
+        let compiled = testbed::compile(target, target.reference_abi(), module.clone(), opt).err();
+        interpreted.into_iter().chain(compiled).find(|finding| finding.starts_with(oracle::PANIC))
+    };
+    let Some(finding) = panic(&module) else { return Ok(true) };
+    let small = reduce(module, |candidate| panic(candidate).is_some());
+    Err(format!("{}, {opt}: {finding}\n{small}", target.triple()))
+}
 
 /// Changes a few words or lines of `text`.
-pub fn mutate(text: &str, dice: &mut Dice) -> String {
+fn mutate(text: &str, dice: &mut Dice) -> String {
     let mut lines: Vec<String> = text.lines().map(String::from).collect();
     for _ in 0..dice.range(1, 3) {
         if lines.is_empty() {

@@ -10,16 +10,33 @@ use tamarack::{Opt, Options, Traits};
 const FUEL: u64 = 3_000_000;
 
 /// The optimisations that can be left out.
-pub const PASSES: &[&str] = &["simplify", "dead-code", "blocks", "divide"];
+pub const PASSES: &[&str] = &[
+    "blocks",
+    "dead-code",
+    "divide",
+    "hoist",
+    "inline",
+    "rotate",
+    "selects",
+    "simplify",
+    "tail-loops",
+    "thread",
+];
 
 /// What was found wrong, in words.
 pub type Finding = String;
+
+/// How the finding for a panic starts.
+pub const PANIC: &str = "panic";
 
 /// Runs `check`, and makes a finding of a panic.
 pub fn guarded<T>(check: impl FnOnce() -> Result<T, Finding>) -> Result<T, Finding> {
     catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str);
-        Err(format!("panic: {}", message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("?")))
+        Err(format!(
+            "{PANIC}: {}",
+            message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("?")
+        ))
     })
 }
 
@@ -67,6 +84,8 @@ impl Optimisation {
         let flags =
             [&mut traits.multiply_high, &mut traits.divide, &mut traits.select, &mut traits.floats];
         flags.into_iter().for_each(|flag| *flag = dice.one_in(2));
+        // The interpreter takes every loop to poll.
+        traits.polls = true;
         traits.value_offset = (!dice.one_in(8)).then_some(module.word().bytes() as i32);
         let mut options = Options::new(dice.pick(&[Opt::Speed, Opt::Speed, Opt::Size, Opt::Fast]));
         let (manner, chosen) = (dice.below(3), dice.pick(PASSES));

@@ -14,6 +14,8 @@ mod numbers;
 mod plan;
 mod statics;
 
+pub(crate) use statics::mix;
+
 use crate::dice::{Dice, seeded_bytes};
 use body::Body;
 use plan::Plan;

@@ -35,7 +35,7 @@ pub(super) fn walk() -> Callee {
 }
 
 /// One-to-one in each operand, so that a single wrong value always shows.
-pub(super) fn mix(b: &mut Builder, digest: Value, x: Value) -> Value {
+pub(crate) fn mix(b: &mut Builder, digest: Value, x: Value) -> Value {
     let rotated = b.binary(BinaryOp::Rotl, digest, 7);
     let scaled = b.mul(rotated, 0x65);
     b.add(scaled, x)

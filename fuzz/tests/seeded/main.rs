@@ -1,6 +1,9 @@
 //! The fuzzer's checks, on fixed seeds.
 
+mod c_calls;
+mod compiled;
 mod generator;
+mod mutated;
 mod passes;
 mod reducer;
 

@@ -74,7 +74,11 @@ impl Heap {
     }
 
     /// Frees the blocks that `roots` do not reach. It is an error if too much remains.
-    pub fn collect(&mut self, word: WordSize, roots: impl Iterator<Item = Origin>) -> Result<(), Fault> {
+    pub fn collect(
+        &mut self,
+        word: WordSize,
+        roots: impl Iterator<Item = Origin>,
+    ) -> Result<(), Fault> {
         let block = |origin| match origin {
             Origin::Reference(id) | Origin::Located(id, _) => Some(id),
             _ => None,
