@@ -2,12 +2,16 @@
 
 use crate::dice::Dice;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
 use tamarack::ir::interpret::{self, Interpreter, Outcome, reference};
 use tamarack::ir::{Module, Type, text};
 use tamarack::{Opt, Options, Traits};
 
 /// Far more instructions than a generated program runs.
 const FUEL: u64 = 3_000_000;
+
+/// After this long, a program is left as small as it has become.
+const SHRINKING_TIME: Duration = Duration::from_secs(120);
 
 /// The optimisations that can be left out.
 pub const PASSES: &[&str] = &[
@@ -138,8 +142,10 @@ pub fn shrink(
     let Some((_, original)) = judge(&module) else {
         return format!("// {setting}\n// The fault did not show again.\n\n{module}");
     };
+    let start = Instant::now();
     let module = tamarack::ir::reduce(module, |candidate| {
-        judge(candidate).is_some_and(|(_, finding)| kind(&finding) == kind(&original))
+        start.elapsed() < SHRINKING_TIME
+            && judge(candidate).is_some_and(|(_, finding)| kind(&finding) == kind(&original))
     });
     let (expected, finding) = judge(&module).unwrap_or((0, original));
     let (finding, bits) = (finding.replace('\n', "\n// "), module.word().bits());

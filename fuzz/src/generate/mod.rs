@@ -71,12 +71,14 @@ impl Config {
                 0 => ints.len(),
                 floats => ints.len().min(floats),
             };
-            let in_registers = least(&convention.int_args, &convention.float_args);
-            ConventionLimits {
-                conv,
-                result_words: least(&convention.int_results, &convention.float_results),
-                tail_words: Some(if convention.callee_pops { usize::MAX } else { in_registers }),
-            }
+            let mut args = convention.int_args.iter().chain(&convention.float_args);
+            let tail_words = match convention.callee_pops {
+                _ if args.any(|&reg| convention.preserved.contains(reg)) => 0,
+                true => usize::MAX,
+                false => least(&convention.int_args, &convention.float_args),
+            };
+            let result_words = least(&convention.int_results, &convention.float_results);
+            ConventionLimits { conv, result_words, tail_words: Some(tail_words) }
         };
         let mut conventions = vec![
             limits(Conv::Managed, &abi.managed),

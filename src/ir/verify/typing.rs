@@ -38,6 +38,8 @@ pub(super) fn check(
     if op.is_terminator() && inst != func.terminator(block) {
         return Err(Rule::EarlyTerminator);
     }
+    // Lowering passes arguments through memory, and those may be derived addresses.
+    let in_memory = if stage == Stage::Lowered { ANY } else { STORABLE };
     match op {
         Op::Param(_) => require(false, "a parameter is not an instruction"),
         Op::Const(bits) => {
@@ -78,12 +80,11 @@ pub(super) fn check(
         }
         Op::Load(access) => {
             it.takes_a([POINTER])?;
-            it.yields_a(STORABLE)?;
+            it.yields_a(in_memory)?;
             check_access(access, ty)
         }
         Op::Store(access) => {
-            // Lowering passes arguments through memory, and those may be derived addresses.
-            it.takes_a([POINTER, if stage == Stage::Lowered { ANY } else { STORABLE }])?;
+            it.takes_a([POINTER, in_memory])?;
             require(access.mutability != Mutability::Immutable, "a store cannot be immutable")?;
             check_access(access, it.arg(1))?;
             it.yields(Type::Void)
