@@ -10,6 +10,8 @@ named_enum! {
         Alloc = "tamarack_alloc",
         /// `(words, tag) -> val`: a block of raw bytes, not initialised.
         AllocRaw = "tamarack_alloc_raw",
+        /// `(bytes) -> word`: memory that never moves and is never freed.
+        Reserve = "tamarack_reserve",
         /// `(full)`: a minor collection, and a full one unless `full` is 0.
         Collect = "tamarack_collect",
         /// `() -> word`: the bytes in use.
@@ -45,6 +47,7 @@ impl Routine {
         let signature = match self {
             Routine::Alloc => Signature::new(&[Word, Word, Val], &[Val]),
             Routine::AllocRaw => Signature::new(&[Word, Word], &[Val]),
+            Routine::Reserve => Signature::new(&[Word], &[Word]),
             Routine::Collect => Signature::new(&[Word], &[]),
             Routine::HeapUsed | Routine::ArgumentCount | Routine::GpioPins => {
                 Signature::new(&[], &[Word]).nogc()
