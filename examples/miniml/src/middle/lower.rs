@@ -232,10 +232,11 @@ impl Lowering<'_> {
                 }
             },
             ExprKind::Lazy(body) => {
-                let ready = matches!(
-                    body.kind,
-                    ExprKind::Constant(_) | ExprKind::Var(_) | ExprKind::Function(_)
-                );
+                let ready = match &body.kind {
+                    ExprKind::Constant(_) | ExprKind::Var(_) | ExprKind::Function(_) => true,
+                    ExprKind::Construct(_, args) => args.is_empty(),
+                    _ => false,
+                };
                 let body = self.expr(body)?;
                 let thunk = |body| Function {
                     name: None,

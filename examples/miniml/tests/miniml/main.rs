@@ -3,6 +3,7 @@
 mod benchmarks;
 mod code;
 mod errors;
+mod library;
 mod programs;
 mod terminal;
 mod toplevel;

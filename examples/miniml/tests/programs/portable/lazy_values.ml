@@ -13,6 +13,10 @@ let () =
     (match (noisy 2, 0) with (lazy 4), _ -> "four" | _ -> "other")
 
 let () =
+  Printf.printf "%b %b %b %b\n" (Lazy.is_val (lazy 1)) (Lazy.is_val (lazy None)) (Lazy.is_val (lazy noisy))
+    (Lazy.is_val (lazy (1, 2)))
+
+let () =
   let failing = lazy (print_string "once "; failwith "failed") in
   for _ = 1 to 2 do try Lazy.force failing with Failure s -> print_endline s done;
   let knot = ref (lazy 0) in
