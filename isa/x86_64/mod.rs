@@ -20,8 +20,8 @@ use inst::Inst;
 use std::sync::Arc;
 use tamarack::abi::{Reg, RegClass, RuntimeAbi};
 use tamarack::backend::{
-    Architecture, Assembly, CallTarget, Emitter, Facts, Isa, Label, Location, Operation, Reach,
-    Selector,
+    Architecture, Assembly, CallTarget, Emitter, Facts, Frame, Isa, Label, Location, Operation,
+    Reach, Selector,
 };
 use tamarack::ir::{Conv, Conversion, Op, Struct, Symbol, UnaryOp, Value};
 use tamarack::output::Machine;
@@ -150,7 +150,7 @@ impl Isa for X86_64 {
         frame::unwind(e.asm(), stack, code);
     }
 
-    fn jump(&self) -> Reference {
+    fn jump(&self, _: &Frame) -> Reference {
         Reference::Jump(None)
     }
 

@@ -1,6 +1,6 @@
 //! The facts that a target states about itself.
 
-use super::{Operation, Traits};
+use super::{Operation, PlatformRoutine, Traits};
 use crate::Opt;
 use crate::abi::{Convention, Reg, RegClass, RegSet, RuntimeAbi};
 use crate::ir::{Conv, Struct};
@@ -26,6 +26,12 @@ pub trait Architecture: Send + Sync + 'static {
 
     /// Whether selection handles an operation. Legalisation replaces any that it does not.
     fn supports(&self, operation: Operation) -> bool;
+
+    /// The platform's routine for an operation that the target lacks, if it has a suitable one.
+    /// It is used only [on request](crate::Options::platform_routines).
+    fn platform_routine(&self, operation: Operation) -> Option<PlatformRoutine> {
+        PlatformRoutine::libgcc(operation)
+    }
 
     /// The class of register that C wants for each word of a struct, or `None` for memory.
     fn classify_struct(&self, layout: &Struct, is_result: bool) -> Option<Vec<RegClass>>;

@@ -1,6 +1,6 @@
 //! A target's instructions: how to select them, and how to encode them.
 
-use super::{Architecture, Assembly, CallTarget, Emitter, Label, Location, Reach, Selector};
+use super::{Architecture, Assembly, CallTarget, Emitter, Frame, Label, Location, Reach, Selector};
 use crate::abi::{Reg, RegClass};
 use crate::ir::{Conv, Symbol, Value};
 use std::fmt::Debug;
@@ -63,8 +63,8 @@ pub trait Isa: Architecture + Sized {
     /// Sets the stack pointer and jumps to a handler's code.
     fn emit_unwind(&self, e: &mut Emitter<'_, Self>, stack: Reg, code: Reg);
 
-    /// The unconditional jump.
-    fn jump(&self) -> Self::Reference;
+    /// The unconditional jump, from code that has this frame.
+    fn jump(&self, frame: &Frame) -> Self::Reference;
 
     /// Encodes a reference to `label`, which lies at offset `target`, at the end of `asm`. Forms
     /// count from 0, shortest first. A form that does not reach must still emit its bytes, since

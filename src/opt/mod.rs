@@ -112,7 +112,8 @@ impl Optimiser {
         }
     }
 
-    fn simplify(&mut self, func: &mut Function, cfg: &mut Cfg, traits: &Traits, log: &mut Log) {
+    /// Folds, merges and drops what it can. It also takes lowered operations.
+    pub fn simplify(&mut self, func: &mut Function, cfg: &mut Cfg, traits: &Traits, log: &mut Log) {
         log.optimisation("simplify", func, |func| self.simplifier.run(func, cfg, traits));
         log.optimisation("dead-code", func, |func| self.sweeper.run(func, cfg));
         log.optimisation("blocks", func, |func| self.merger.run(func, cfg));

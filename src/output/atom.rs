@@ -11,7 +11,7 @@ use tamarack_runtime_abi::Safepoints;
 pub struct Object {
     /// The target.
     pub machine: Arc<dyn Machine>,
-    /// Its functions in order, then its data in order, then its tables.
+    /// Its functions in order, then the routines that they need, then its data in order, then its tables.
     pub atoms: Vec<Atom>,
 }
 

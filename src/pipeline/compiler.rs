@@ -1,5 +1,6 @@
 //! Compiling a module: verifying it, sharing its functions among threads, and adding its tables.
 
+use super::routines::Routines;
 use super::{Job, Log, Options, Report, Target, Worker};
 use crate::Traits;
 use crate::abi::{RuntimeAbi, Tables};
@@ -22,6 +23,7 @@ pub struct Compiler {
     traits: Traits,
     verifier: (Verifier, Cfg),
     workers: Vec<Box<dyn Worker>>,
+    routines: Routines,
     report: Report,
 }
 
@@ -55,6 +57,7 @@ impl Compiler {
             env: Environment::new(target.architecture.clone(), abi)?,
             verifier: Default::default(),
             workers: Vec::new(),
+            routines: Routines::default(),
             report: Report::default(),
         })
     }
@@ -85,9 +88,9 @@ impl Compiler {
             [worker] => functions.into_iter().map(|f| worker.compile(&job, f, &mut log)).collect(),
             workers => compile_in_parallel(workers, &job, functions, &mut log),
         };
-        self.report.append(log.report);
-
         let mut atoms: Vec<Atom> = compiled?;
+        self.routines.complete(&mut atoms, &mut *self.workers[0], job, &mut log)?;
+        self.report.append(log.report);
         atoms.extend(data.iter().map(Atom::from));
         if self.env.abi.tables == Tables::Compact {
             crate::runtime::add_tables(&mut atoms, self.env.word, self.env.slow_path_registers());

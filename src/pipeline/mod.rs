@@ -3,6 +3,7 @@
 mod compiler;
 mod log;
 mod options;
+mod routines;
 mod target;
 
 pub use compiler::{CompileError, Compiler};
@@ -71,7 +72,11 @@ impl<I: Isa> Worker for Pipeline<I> {
         log.pass("input", &mut func, |func| cfg.compute(func));
         self.optimiser.inline(&mut func, cfg, inlinable, log);
         self.optimiser.run(&mut func, cfg, traits, log);
-        legalise::run(env, neighbours, &mut func, cfg, legal, log)?;
+        legalise::run(env, neighbours, &mut func, cfg, legal, log, |func, cfg, log| {
+            if opt != Opt::Fast {
+                self.optimiser.simplify(func, cfg, traits, log);
+            }
+        })?;
         let func = &func;
         log.time("layout", || layout.compute(func, cfg));
 

@@ -22,6 +22,9 @@ pub struct Options {
     pub debug_info: bool,
     /// Whether to record listings.
     pub listing: bool,
+    /// Whether the division and float arithmetic that a target lacks call the C toolchain's
+    /// routines, such as `__aeabi_dmul`. If not, each module gets those of tamarack's that it needs.
+    pub platform_routines: bool,
     /// The most threads to use, or `None` for one per core. The result does not depend on it.
     pub threads: Option<std::num::NonZeroUsize>,
     /// Whether the compiler checks itself: the IR after every pass, and the register allocation.
@@ -41,6 +44,7 @@ impl Options {
             opt,
             debug_info: false,
             listing: false,
+            platform_routines: false,
             threads: None,
             self_check: false,
             time_passes: false,

@@ -14,5 +14,5 @@ pub const SOFT_FLOAT: &str =
     concat!(include_str!("float.cmm"), include_str!("f32.cmm"), include_str!("f64.cmm"));
 
 /// `shl`, `ushr` and `sshr` of `i64`, which take the count as an `i32`; `umulh` of `i32` and `i64`;
-/// and `clz` and `popcount` of `i32`.
+/// and `clz` of `i32`.
 pub const INTEGER: &str = include_str!("integer.cmm");

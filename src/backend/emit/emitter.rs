@@ -1,8 +1,9 @@
 //! What an ISA sees while it encodes.
 
+use super::literals::LONGEST_INSTRUCTION;
 use super::{Assembly, Input, Label, Literal, Memory};
 use crate::Opt;
-use crate::abi::{Reg, Safepoints};
+use crate::abi::{Reg, RegSet, Safepoints};
 use crate::backend::mach::{Referred, from_allocator};
 use crate::backend::{Environment, Frame, Isa, RegRef};
 use crate::entity::Entity;
@@ -109,6 +110,20 @@ impl<'a, I: Isa> Emitter<'a, I> {
         }
     }
 
+    /// The registers of all the current instruction's operands: for a return or tail call, those
+    /// that its epilogue must keep.
+    pub fn operand_registers(&self) -> RegSet {
+        self.allocations.iter().filter_map(|place| place.as_reg()).map(from_allocator).collect()
+    }
+
+    /// A size in bytes that the function will not exceed, if its jump tables have four-byte entries.
+    pub fn size_bound(&self) -> u64 {
+        let Input { func, mach, allocation, .. } = self.input;
+        let entries: usize = func.cases().values().iter().map(|cases| cases.entries.len()).sum();
+        let instructions = mach.insts.len() + allocation.edits.len() + mach.blocks.len();
+        instructions as u64 * u64::from(LONGEST_INSTRUCTION) + entries as u64 * 4
+    }
+
     /// A label that is not bound yet.
     pub fn label(&mut self) -> Label {
         self.memory.code.label()
@@ -122,6 +137,11 @@ impl<'a, I: Isa> Emitter<'a, I> {
     /// Appends an instruction or table entry that refers to a label.
     pub fn refer(&mut self, reference: I::Reference, label: Label) {
         self.memory.code.refer(self.input.isa, reference, label);
+    }
+
+    /// Jumps to a label.
+    pub fn jump(&mut self, label: Label) {
+        self.refer(self.input.isa.jump(self.frame), label);
     }
 
     /// Pads to a multiple of `bytes`, a power of two.
@@ -194,7 +214,7 @@ impl<'a, I: Isa> Emitter<'a, I> {
     pub(super) fn go_to(&mut self, block: Label) {
         self.falls_through = Some(block) == self.next_block;
         if !self.falls_through {
-            self.refer(self.input.isa.jump(), block);
+            self.jump(block);
         }
     }
 

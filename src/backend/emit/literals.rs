@@ -5,7 +5,7 @@
 
 use super::buffer::{Binding, CodeBuffer, SpanKind};
 use super::{Assembly, Label};
-use crate::backend::{Isa, LiteralPools};
+use crate::backend::{Frame, Isa, LiteralPools};
 use crate::ir::Symbol;
 use crate::output::{Referent, RelocationKind};
 use rustc_hash::FxHashMap;
@@ -122,7 +122,8 @@ impl<R: Copy> CodeBuffer<R> {
             return;
         }
         let beyond = falls_through.then(|| self.label());
-        beyond.inspect(|&beyond| self.refer(isa, isa.jump(), beyond));
+        // The jump is short, so any frame's will do.
+        beyond.inspect(|&beyond| self.refer(isa, isa.jump(&Frame::default()), beyond));
         self.close_pool();
         self.open_pool();
         beyond.inspect(|&beyond| self.bind(beyond));

@@ -248,7 +248,7 @@ impl<I: Isa> Emitter<'_, I> {
             let MachOp::Isa(selected) = &mach.insts[inst].op else { continue };
             self.start_out_of_line(entry, block, inst);
             isa.emit_slow_path(self, selected);
-            self.refer(isa.jump(), resume);
+            self.jump(resume);
         }
         self.memory.slow_paths.clear();
     }

@@ -9,7 +9,6 @@ use super::{Editor, Legal, is_transition, lower_each, pieces};
 use crate::abi::{ForeignCalls, Reg, RegClass, RegSet};
 use crate::backend::Environment;
 use crate::backend::placement::{self, CallLayout, Piece, Placement, Spot};
-use crate::ir::params::Aliases;
 use crate::ir::{
     Area, Builder, Cfg, Conv, Function, Op, Param, Rule, SigId, Signature, Type, Value, Values,
     VerifyError,
@@ -82,11 +81,7 @@ pub(super) fn run(
     if let Some(own) = &own {
         flattener.receive(func, own);
     }
-    let mut aliases = Aliases::new(func);
-    for (old, new) in flattener.replaced {
-        aliases.set(old, new);
-    }
-    aliases.apply(func);
+    super::replace_uses(func, flattener.replaced);
     Ok(())
 }
 

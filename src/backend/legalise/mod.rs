@@ -5,7 +5,6 @@
 
 mod allocations;
 mod calls;
-mod expand;
 mod handlers;
 mod pieces;
 mod polls;
@@ -15,11 +14,13 @@ mod switches;
 mod wide;
 
 pub use routines::{Operation, PlatformRoutine};
+pub(crate) use routines::{is_routine, library};
 pub(crate) use services::raise_manner;
 
 use super::Environment;
 use super::foreign::{self, Wrappers};
 use super::placement::CallLayout;
+use crate::ir::params::Aliases;
 use crate::ir::{
     Block, Builder, Cfg, Definition, Function, Op, SigId, Slot, Stage, Symbol, Table, Value,
     VerifyError, WordSize,
@@ -45,7 +46,7 @@ pub(crate) struct Legal {
 
 type Editor<'f> = Builder<&'f mut Function>;
 
-/// Legalises `func`. `cfg` describes it before and after.
+/// Legalises `func`. `cfg` describes it before and after. `simplify` cleans up after values are split.
 pub(crate) fn run(
     env: &Environment,
     neighbours: &Neighbours<'_>,
@@ -53,31 +54,34 @@ pub(crate) fn run(
     cfg: &mut Cfg,
     legal: &mut Legal,
     log: &mut Log<'_>,
+    simplify: impl FnOnce(&mut Function, &mut Cfg, &mut Log<'_>),
 ) -> Result<(), VerifyError> {
     if polls::are_wanted(env, func) {
         log.pass("polls", func, |func| polls::run(neighbours, func, cfg));
     }
-    let is_narrow = env.word == WordSize::Bits32;
-    if is_narrow {
-        let supports = &|operation| env.architecture.supports(operation);
-        let target = routines::Capabilities { supports, platform: &|_| None };
+    let (architecture, wants_platform) = (&env.architecture, log.options.platform_routines);
+    let target = routines::Capabilities {
+        supports: &|operation| architecture.supports(operation),
+        platform: &|operation| wants_platform.then(|| architecture.platform_routine(operation))?,
+    };
+    let has = log.time("survey", || Survey::of(target, func, cfg));
+    if has.unsupported {
         log.pass("routines", func, |func| routines::run(func, cfg, target));
     }
-    let has = log.time("survey", || Survey::of(env, func, cfg));
-    if has.unsupported && !is_narrow {
-        log.pass("expand", func, |func| expand::run(env, func, cfg));
-    }
     log.stage = Stage::Lowered;
-    if has.switches {
-        let opt = log.options.opt;
-        log.pass("switches", func, |func| switches::run(func, cfg, opt));
-    }
     if has.services {
         log.try_pass("services", func, |func| services::run(env, neighbours, func, cfg))?;
     }
     log.try_pass("calls", func, |func| calls::run(env, func, cfg, legal))?;
-    if is_narrow {
-        log.pass("wide", func, |func| wide::run(func, cfg));
+    if env.word == WordSize::Bits32 {
+        let has_split = log.pass("wide", func, |func| wide::run(func, cfg));
+        if has_split || has.unsupported {
+            simplify(func, cfg, log);
+        }
+    }
+    if has.switches {
+        let opt = log.options.opt;
+        log.pass("switches", func, |func| switches::run(func, cfg, opt));
     }
     if has.allocations {
         let combine = log.options.wants("combine-allocations");
@@ -103,7 +107,7 @@ struct Survey {
 }
 
 impl Survey {
-    fn of(env: &Environment, func: &Function, cfg: &Cfg) -> Survey {
+    fn of(target: routines::Capabilities, func: &Function, cfg: &Cfg) -> Survey {
         let mut has = Survey::default();
         for &inst in cfg.order().iter().flat_map(|&block| func.insts(block)) {
             match func.op(inst) {
@@ -111,17 +115,11 @@ impl Survey {
                 Op::Alloc => has.allocations = true,
                 Op::Try(_) => has.handlers = true,
                 _ if services::concerns(func, inst) => has.services = true,
-                _ => has.unsupported |= !is_supported(env, func, inst),
+                op => has.unsupported |= !target.handles(func, op, func.ty(inst), func.args(inst)),
             }
         }
         has
     }
-}
-
-fn is_supported(env: &Environment, func: &Function, inst: Value) -> bool {
-    let op = func.op(inst);
-    let operation = || Operation::new(env.word, op, func.ty(func.args(inst)[0]), func.ty(inst));
-    !expand::can_replace(op) || env.architecture.supports(operation())
 }
 
 /// Hands `lower` each instruction that is `concerned`, to emit what replaces it. Blocks without
@@ -150,4 +148,13 @@ fn lower_each(
 
 fn is_transition(func: &Function, signature: SigId) -> bool {
     foreign::is_transition(func.signature(), &func.signatures()[signature])
+}
+
+/// Makes the users of each first value use the second.
+fn replace_uses(func: &mut Function, replaced: Vec<(Value, Value)>) {
+    let mut aliases = Aliases::new(func);
+    for (old, new) in replaced {
+        aliases.set(old, new);
+    }
+    aliases.apply(func);
 }

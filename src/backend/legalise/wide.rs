@@ -6,8 +6,8 @@
 //! A carry is an `uadd_overflows` or `usub_overflows` of the low halves, and an ordering is a
 //! `select` on the equality of the high halves. A target with flags can match those shapes.
 
+use super::Editor;
 use crate::entity::{Entity, Table};
-use crate::ir::params::Aliases;
 use crate::ir::{
     Access, BinaryOp, Block, Builder, Cases, CasesId, Cfg, Cond, Conversion, Function, Op,
     Overflow, Type, UnaryOp, Value, Values, Width,
@@ -52,18 +52,12 @@ pub(crate) fn run(func: &mut Function, cfg: &mut Cfg) -> bool {
             Ok::<(), Infallible>(())
         });
     }
-    let mut aliases = Aliases::new(func);
-    for (old, new) in splitter.replaced {
-        aliases.set(old, new);
-    }
-    aliases.apply(func);
+    super::replace_uses(func, splitter.replaced);
     if func.block_count() > blocks {
         cfg.compute(func);
     }
     true
 }
-
-type Editor<'f> = Builder<&'f mut Function>;
 
 #[derive(Clone, Copy)]
 struct Halves {

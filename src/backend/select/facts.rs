@@ -126,8 +126,14 @@ impl<'a, I: Isa> Selector<'a, I> {
     /// The value that `value` has the bits of, looking through conversions that emit nothing.
     #[inline]
     pub fn underlying(&self, mut value: Value) -> Value {
-        while let Op::Convert(Conversion::ToInt | Conversion::Immediate) = self.func.op(value) {
-            value = self.func.args(value)[0];
+        use Conversion::{Immediate, SignExtend, ToInt, Truncate, ZeroExtend};
+        let (func, word) = (self.func, self.env.word);
+        while let Op::Convert(ToInt | Immediate | SignExtend | ZeroExtend | Truncate) =
+            func.op(value)
+            && let [x] = *func.args(value)
+            && func.ty(x).bytes(word) == func.ty(value).bytes(word)
+        {
+            value = x;
         }
         value
     }

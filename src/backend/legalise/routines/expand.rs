@@ -1,6 +1,6 @@
 //! The sequences that stand for missing operations. Each is made of simpler ones, so expansion ends.
 
-use super::{Expander, wide};
+use super::{Expander, Operation, numeric, wide};
 use crate::ir::{
     Access, BinaryOp, Cond, Conversion, FloatCond, Op, Overflow, Type, UnaryOp, Value, Width,
     WordSize,
@@ -22,6 +22,12 @@ impl Expander<'_, '_> {
             }
             (Op::FloatCompare(FloatCond::Ge), &[x, y]) => {
                 self.emit(Op::FloatCompare(FloatCond::Le), ty, &[y, x])
+            }
+            (Op::Convert(Conversion::UnsignedToFloat), &[x]) if self.has_wide_conversions() => {
+                numeric::unsigned_to_float(self.b, x, ty)
+            }
+            (Op::Convert(Conversion::FloatToUnsigned), &[x]) if self.has_wide_conversions() => {
+                numeric::float_to_unsigned(self.b, x, ty)
             }
             (Op::Load(access), &[pointer]) => self.load_bytes(ty, pointer, access),
             (Op::Store(access), &[pointer, x]) => self.store_bytes(pointer, access, x),
@@ -62,7 +68,8 @@ impl Expander<'_, '_> {
                 let raised = self.b.shl(even, 8);
                 self.b.or(raised, odd)
             }
-            UnaryOp::Popcount if bits == 64 => {
+            UnaryOp::Popcount if bits <= self.word().bits().into() => numeric::popcount(self.b, x),
+            UnaryOp::Popcount => {
                 let [low, high] = self.halves(x).map(|half| self.unary(op, half));
                 let count = self.b.add(low, high);
                 self.b.resize(ty, false, count)
@@ -189,6 +196,13 @@ impl Expander<'_, '_> {
             rest = self.b.ushr(rest, 8);
         }
         self.b.inst(Op::Store(byte(access, count - 1, Width::U8)), Type::Void, &[pointer, rest])
+    }
+
+    /// Whether instructions convert between floats and signed 64-bit integers.
+    fn has_wide_conversions(&self) -> bool {
+        let op = Op::Convert(Conversion::SignedToFloat);
+        self.word() == WordSize::Bits64
+            && (self.target.supports)(Operation { op, from: Type::I64, to: Type::F64 })
     }
 
     fn word(&self) -> WordSize {

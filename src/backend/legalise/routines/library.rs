@@ -19,3 +19,9 @@ pub(super) fn symbol(Operation { op, from, to }: Operation) -> String {
         _ => format!("tamarack_{}_{from}", op.name()),
     }
 }
+
+/// Whether a name is one that [`symbol`] could give. It spares most modules reading the library.
+pub(crate) fn is_routine(name: &str) -> bool {
+    let has_type = || ["_i32", "_i64", "_f32", "_f64"].iter().any(|ty| name.ends_with(ty));
+    name.starts_with("tamarack_") && has_type()
+}

@@ -6,21 +6,20 @@
 
 mod expand;
 mod library;
+mod numeric;
 mod platform;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use library::library;
+pub(crate) use library::{is_routine, library};
 pub use platform::{Operation, PlatformRoutine};
 
-use super::wide;
-use crate::ir::params::Aliases;
+use super::{Editor, lower_each, replace_uses, wide};
 use crate::ir::{
-    BinaryOp, Builder, Callee, Cfg, Cond, Conversion, Function, Op, Operand, Signature, Type,
+    BinaryOp, Block, Callee, Cfg, Cond, Conversion, Function, Op, Operand, Signature, Type,
     UnaryOp, Value, Values, WordSize,
 };
 use rustc_hash::FxHashMap;
-use std::convert::Infallible;
 
 /// What the pass needs to know about the target.
 #[derive(Clone, Copy)]
@@ -31,44 +30,26 @@ pub(crate) struct Capabilities<'a> {
     pub platform: &'a dyn Fn(Operation) -> Option<PlatformRoutine>,
 }
 
-/// Replaces the operations of `func` that `target` lacks. Returns whether there were any.
-pub(crate) fn run(func: &mut Function, cfg: &Cfg, target: Capabilities) -> bool {
-    let (mut replaced, mut calls, mut changed) = (Vec::new(), FxHashMap::default(), false);
+/// Replaces the operations of `func` that `target` lacks.
+pub(crate) fn run(func: &mut Function, cfg: &Cfg, target: Capabilities) {
+    let (mut replaced, mut calls) = (Vec::new(), FxHashMap::default());
     let is_lacking = |func: &Function, inst| {
         !target.handles(func, func.op(inst), func.ty(inst), func.args(inst))
     };
-    let mut b = Builder::edit(func);
-    for &block in cfg.order() {
-        if !b.func().insts(block).iter().any(|&inst| is_lacking(b.func(), inst)) {
-            continue;
-        }
-        changed = true;
-        calls.clear();
-        let Ok(()) = b.rewrite(block, |b, inst| {
-            let func = b.func();
-            if is_lacking(func, inst) {
-                let (op, ty, args) = (func.op(inst), func.ty(inst), Values::from(func.args(inst)));
-                replaced
-                    .push((inst, Expander { b, target, calls: &mut calls }.emit(op, ty, &args)));
-            } else {
-                b.keep(inst);
-            }
-            Ok::<(), Infallible>(())
-        });
-    }
-    if changed {
-        let mut aliases = Aliases::new(func);
-        for (old, new) in replaced {
-            aliases.set(old, new);
-        }
-        aliases.apply(func);
-    }
-    changed
+    let lowered = lower_each(func, cfg, is_lacking, |b, inst| {
+        let func = b.func();
+        let (op, ty, args) = (func.op(inst), func.ty(inst), Values::from(func.args(inst)));
+        replaced.push((inst, Expander { b, target, calls: &mut calls }.expand(op, ty, &args)));
+        Ok(())
+    });
+    lowered.expect("replacing an operation cannot fail");
+    replace_uses(func, replaced);
 }
 
 impl Capabilities<'_> {
     /// Whether the later passes can deal with an instruction.
-    fn handles(self, func: &Function, op: Op, ty: Type, args: &[Value]) -> bool {
+    #[inline]
+    pub fn handles(self, func: &Function, op: Op, ty: Type, args: &[Value]) -> bool {
         use {BinaryOp::*, Conversion::*};
         let from = match op {
             Op::Unary(_)
@@ -95,11 +76,11 @@ impl Capabilities<'_> {
 
 /// Emits operations, replacing those that the target lacks, and those in their replacements.
 struct Expander<'a, 'f> {
-    b: &'a mut Builder<&'f mut Function>,
+    b: &'a mut Editor<'f>,
     target: Capabilities<'a>,
-    /// The results of the block's calls so far. No later pass knows that routines are pure, and a
+    /// The results of each block's calls so far. No later pass knows that routines are pure, and a
     /// quotient and a remainder should share one.
-    calls: &'a mut FxHashMap<(Operation, Values), Value>,
+    calls: &'a mut FxHashMap<(Option<Block>, Operation, Values), Value>,
 }
 
 impl Expander<'_, '_> {
@@ -124,7 +105,7 @@ impl Expander<'_, '_> {
     /// Has a routine compute an operation: the platform's if that is wanted, else the library's.
     fn call(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let operation = Operation::new(self.b.func().word(), op, self.b.ty(args[0]), ty);
-        let key = (operation, Values::from(args));
+        let key = (self.b.current_block(), operation, Values::from(args));
         let result = self.calls.get(&key).copied().unwrap_or_else(|| {
             match (self.target.platform)(operation) {
                 Some(routine) => self.call_platform(&routine, operation, args),

@@ -1,32 +1,10 @@
-//! Builds operations that the target lacks out of ones that it has.
+//! Bit counts and unsigned conversions, out of operations that the target is known to have.
 
-use super::{Editor, is_supported, lower_each};
-use crate::backend::Environment;
-use crate::ir::{Cfg, Cond, Conversion, FloatCond, Function, Op, Type, UnaryOp, Value};
-
-pub(super) fn can_replace(op: Op) -> bool {
-    use Conversion::{FloatToUnsigned, UnsignedToFloat};
-    matches!(op, Op::Unary(UnaryOp::Popcount) | Op::Convert(UnsignedToFloat | FloatToUnsigned))
-}
-
-pub(super) fn run(env: &Environment, func: &mut Function, cfg: &Cfg) {
-    let unsupported = |func: &Function, inst| !is_supported(env, func, inst);
-    let expanded = lower_each(func, cfg, unsupported, |b, inst| {
-        let (x, to) = (b.func().args(inst)[0], b.ty(inst));
-        match b.func().op(inst) {
-            Op::Unary(UnaryOp::Popcount) => popcount(b, x),
-            Op::Convert(Conversion::UnsignedToFloat) => unsigned_to_float(b, x, to),
-            Op::Convert(Conversion::FloatToUnsigned) => float_to_unsigned(b, x, to),
-            op => unreachable!("the target does not support {op:?}, and nothing replaces it"),
-        };
-        b.keep_last_as(inst);
-        Ok(())
-    });
-    expanded.expect("expansion cannot fail");
-}
+use super::super::Editor;
+use crate::ir::{Cond, Conversion, FloatCond, Type, Value};
 
 /// Sums the bits in pairs, then nibbles, then bytes, and the bytes by a multiplication.
-fn popcount(b: &mut Editor<'_>, x: Value) -> Value {
+pub(super) fn popcount(b: &mut Editor<'_>, x: Value) -> Value {
     let masked = |b: &mut Editor<'_>, x, shift: i64, mask: i64| {
         let shifted = b.ushr(x, shift);
         b.and(shifted, mask)
@@ -43,7 +21,7 @@ fn popcount(b: &mut Editor<'_>, x: Value) -> Value {
     b.ushr(total, i64::from(b.ty(x).bits(b.func().word()) - 8))
 }
 
-fn unsigned_to_float(b: &mut Editor<'_>, x: Value, to: Type) -> Value {
+pub(super) fn unsigned_to_float(b: &mut Editor<'_>, x: Value, to: Type) -> Value {
     let is_narrow = b.ty(x).bytes(b.func().word()) == 4;
     let x = b.resize(Type::I64, false, x);
     if is_narrow {
@@ -59,7 +37,7 @@ fn unsigned_to_float(b: &mut Editor<'_>, x: Value, to: Type) -> Value {
     b.select(is_large, doubled, float)
 }
 
-fn float_to_unsigned(b: &mut Editor<'_>, x: Value, to: Type) -> Value {
+pub(super) fn float_to_unsigned(b: &mut Editor<'_>, x: Value, to: Type) -> Value {
     let bound = 2f64.powi(to.bits(b.func().word()) as i32 - 1);
     let bound = if b.ty(x) == Type::F32 { b.f32(bound as f32) } else { b.f64(bound) };
     let signed = b.convert(Conversion::FloatToSigned, to, x);
