@@ -23,6 +23,8 @@ pub fn all() -> Vec<Target> {
     vec![
         #[cfg(feature = "x86_64")]
         Target::new(x86_64::X86_64::default()),
+        #[cfg(feature = "armv6m")]
+        Target::new(armv6m::Armv6m),
     ]
 }
 

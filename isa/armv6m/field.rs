@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use tamarack::abi::{Reg, RegSet};
+use tamarack::backend::RegRef;
 use tamarack::ir::Cond;
 
 /// An operand of an instruction.
@@ -16,6 +17,29 @@ pub(super) trait Field: Copy {
 
     fn text(self) -> impl Display {
         fmt::from_fn(move |f| self.write(f))
+    }
+}
+
+/// An operand before register allocation.
+pub(super) trait Allocate {
+    type Field;
+
+    fn allocated(self, register: impl Fn(RegRef) -> Reg) -> Self::Field;
+}
+
+impl Allocate for RegRef {
+    type Field = Reg;
+
+    fn allocated(self, register: impl Fn(RegRef) -> Reg) -> Reg {
+        register(self)
+    }
+}
+
+impl<F: Field> Allocate for F {
+    type Field = F;
+
+    fn allocated(self, _: impl Fn(RegRef) -> Reg) -> F {
+        self
     }
 }
 

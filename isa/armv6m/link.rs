@@ -1,11 +1,11 @@
 //! ELF conventions and relocation, after Arm's AAELF32.
 
 use super::field::{Far, Imm, List};
-use super::registers::{self, PC, R0, R1};
+use super::registers::{self, LR, PC, R0, R1, R4, SP};
 use super::thumb::{Thumb, assemble};
 use tamarack::abi::{Reg, RegSet};
 use tamarack::ir::WordSize;
-use tamarack::output::{Board, ElfFormat, ExtraSection, Machine, Triple, Veneer};
+use tamarack::output::{Atom, AtomKind, Board, ElfFormat, ExtraSection, Machine, Triple, Veneer};
 
 /// The Arm EABI's view of Thumb code.
 #[derive(Clone, Debug)]
@@ -86,6 +86,19 @@ impl Machine for Eabi {
         Some(Veneer { bytes, align: 4, entry: 0, literal: 8..12 })
     }
 
+    fn system_atoms(&self) -> Vec<Atom> {
+        // `tamarack_on_stack(function, top)`, which calls the function on another stack.
+        let on_stack = [
+            Thumb::Push(List(RegSet::of(&[R4, LR]))),
+            Thumb::Mov(R4, SP),
+            Thumb::Mov(SP, R1),
+            Thumb::Blx(R0),
+            Thumb::Mov(SP, R4),
+            Thumb::Pop(List(RegSet::of(&[R4, PC]))),
+        ];
+        vec![routine("tamarack_on_stack", &on_stack)]
+    }
+
     fn boards(&self) -> Vec<Board> {
         super::boards::all()
     }
@@ -93,4 +106,9 @@ impl Machine for Eabi {
     fn register_name(&self, reg: Reg) -> String {
         registers::name(reg).into()
     }
+}
+
+/// An exported function that the IR cannot say.
+pub(super) fn routine(name: &str, instructions: &[Thumb]) -> Atom {
+    Atom::new(AtomKind::Code, 2, assemble(instructions)).exported_as(name)
 }

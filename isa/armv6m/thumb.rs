@@ -1,10 +1,11 @@
 //! The ARMv6-M instructions that tamarack uses. One row yields the variant, its encoding and
 //! decoding, its text and its time.
 
-use super::field::{Far, Field, Flags, Imm, List};
+use super::field::{Allocate, Far, Field, Flags, Imm, List};
 use super::registers::PC;
 use std::fmt;
 use tamarack::abi::Reg;
+use tamarack::backend::RegRef;
 
 /// The bits of `pattern` that show one of `letters`, and how many bits it has.
 const fn marked(pattern: &str, letters: &[u8]) -> (u32, u32) {
@@ -40,10 +41,20 @@ fn extract(bits: u32, mask: u32) -> u32 {
 
 macro_rules! instructions {
     ($($name:ident $(($($field:ident: $ty:ty),*))? $text:literal $pattern:literal $cycles:expr;)*) => {
-        /// An instruction. Branch distances count from 4 bytes past its start.
+        /// An instruction. Branch distances count from 4 bytes past its start. `R` names a
+        /// register: before allocation, as an operand.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Thumb {
+        pub enum Thumb<R = Reg> {
             $(#[doc = concat!("`", $text, "`")] $name $(($($ty),*))?,)*
+        }
+
+        impl Thumb<RegRef> {
+            /// The instruction with the registers that its operands were given.
+            pub(super) fn allocated(self, register: impl Fn(RegRef) -> Reg) -> Thumb {
+                match self {$(
+                    Thumb::$name $(($($field),*))? => Thumb::$name $(($($field.allocated(&register)),*))?,
+                )*}
+            }
         }
 
         impl Thumb {
@@ -100,78 +111,78 @@ macro_rules! mask {
 }
 
 instructions! { // A letter in the bit pattern names the field that fills it.
-    Movs(d: Reg, m: Reg)                        "movs {d}, {m}"         "0000000000 mmm ddd"    1;
-    LslsImm(d: Reg, m: Reg, i: Imm<1, 31>)      "lsls {d}, {m}, {i}"    "00000 iiiii mmm ddd"   1;
-    LsrsImm(d: Reg, m: Reg, i: Imm<1, 32>)      "lsrs {d}, {m}, {i}"    "00001 iiiii mmm ddd"   1;
-    AsrsImm(d: Reg, m: Reg, i: Imm<1, 32>)      "asrs {d}, {m}, {i}"    "00010 iiiii mmm ddd"   1;
-    Adds(d: Reg, n: Reg, m: Reg)                "adds {d}, {n}, {m}"    "0001100 mmm nnn ddd"   1;
-    Subs(d: Reg, n: Reg, m: Reg)                "subs {d}, {n}, {m}"    "0001101 mmm nnn ddd"   1;
-    AddsSmall(d: Reg, n: Reg, i: Imm<0, 7>)     "adds {d}, {n}, {i}"    "0001110 iii nnn ddd"   1;
-    SubsSmall(d: Reg, n: Reg, i: Imm<0, 7>)     "subs {d}, {n}, {i}"    "0001111 iii nnn ddd"   1;
-    MovsImm(d: Reg, i: Imm<0, 255>)             "movs {d}, {i}"         "00100 ddd iiiiiiii"    1;
-    CmpImm(n: Reg, i: Imm<0, 255>)              "cmp {n}, {i}"          "00101 nnn iiiiiiii"    1;
-    AddsImm(d: Reg, i: Imm<0, 255>)             "adds {d}, {i}"         "00110 ddd iiiiiiii"    1;
-    SubsImm(d: Reg, i: Imm<0, 255>)             "subs {d}, {i}"         "00111 ddd iiiiiiii"    1;
-    Ands(d: Reg, m: Reg)                        "ands {d}, {m}"         "010000 0000 mmm ddd"   1;
-    Eors(d: Reg, m: Reg)                        "eors {d}, {m}"         "010000 0001 mmm ddd"   1;
-    Lsls(d: Reg, m: Reg)                        "lsls {d}, {m}"         "010000 0010 mmm ddd"   1;
-    Lsrs(d: Reg, m: Reg)                        "lsrs {d}, {m}"         "010000 0011 mmm ddd"   1;
-    Asrs(d: Reg, m: Reg)                        "asrs {d}, {m}"         "010000 0100 mmm ddd"   1;
-    Adcs(d: Reg, m: Reg)                        "adcs {d}, {m}"         "010000 0101 mmm ddd"   1;
-    Sbcs(d: Reg, m: Reg)                        "sbcs {d}, {m}"         "010000 0110 mmm ddd"   1;
-    Rors(d: Reg, m: Reg)                        "rors {d}, {m}"         "010000 0111 mmm ddd"   1;
-    Tst(n: Reg, m: Reg)                         "tst {n}, {m}"          "010000 1000 mmm nnn"   1;
-    Negs(d: Reg, m: Reg)                        "rsbs {d}, {m}, #0"     "010000 1001 mmm ddd"   1;
-    Cmp(n: Reg, m: Reg)                         "cmp {n}, {m}"          "010000 1010 mmm nnn"   1;
-    Cmn(n: Reg, m: Reg)                         "cmn {n}, {m}"          "010000 1011 mmm nnn"   1;
-    Orrs(d: Reg, m: Reg)                        "orrs {d}, {m}"         "010000 1100 mmm ddd"   1;
-    Muls(d: Reg, m: Reg)                        "muls {d}, {m}, {d}"    "010000 1101 mmm ddd"   1;
-    Bics(d: Reg, m: Reg)                        "bics {d}, {m}"         "010000 1110 mmm ddd"   1;
-    Mvns(d: Reg, m: Reg)                        "mvns {d}, {m}"         "010000 1111 mmm ddd"   1;
-    Add(d: Reg, m: Reg)                         "add {d}, {m}"          "01000100 d mmmm ddd"   1 + u32::from(d == PC);
-    CmpHigh(n: Reg, m: Reg)                     "cmp {n}, {m}"          "01000101 n mmmm nnn"   1;
-    Mov(d: Reg, m: Reg)                         "mov {d}, {m}"          "01000110 d mmmm ddd"   1 + u32::from(d == PC);
-    Bx(m: Reg)                                  "bx {m}"                "01000111 0 mmmm 000"   2;
-    Blx(m: Reg)                                 "blx {m}"               "01000111 1 mmmm 000"   2;
-    LdrLiteral(t: Reg, i: Imm<0, 1020, 4>)      "ldr {t}, [pc, {i}]"    "01001 ttt iiiiiiii"    2;
-    Str(t: Reg, n: Reg, m: Reg)                 "str {t}, [{n}, {m}]"   "0101000 mmm nnn ttt"   2;
-    Strh(t: Reg, n: Reg, m: Reg)                "strh {t}, [{n}, {m}]"  "0101001 mmm nnn ttt"   2;
-    Strb(t: Reg, n: Reg, m: Reg)                "strb {t}, [{n}, {m}]"  "0101010 mmm nnn ttt"   2;
-    Ldrsb(t: Reg, n: Reg, m: Reg)               "ldrsb {t}, [{n}, {m}]" "0101011 mmm nnn ttt"   2;
-    Ldr(t: Reg, n: Reg, m: Reg)                 "ldr {t}, [{n}, {m}]"   "0101100 mmm nnn ttt"   2;
-    Ldrh(t: Reg, n: Reg, m: Reg)                "ldrh {t}, [{n}, {m}]"  "0101101 mmm nnn ttt"   2;
-    Ldrb(t: Reg, n: Reg, m: Reg)                "ldrb {t}, [{n}, {m}]"  "0101110 mmm nnn ttt"   2;
-    Ldrsh(t: Reg, n: Reg, m: Reg)               "ldrsh {t}, [{n}, {m}]" "0101111 mmm nnn ttt"   2;
-    StrImm(t: Reg, n: Reg, i: Imm<0, 124, 4>)   "str {t}, [{n}, {i}]"   "01100 iiiii nnn ttt"   2;
-    LdrImm(t: Reg, n: Reg, i: Imm<0, 124, 4>)   "ldr {t}, [{n}, {i}]"   "01101 iiiii nnn ttt"   2;
-    StrbImm(t: Reg, n: Reg, i: Imm<0, 31>)      "strb {t}, [{n}, {i}]"  "01110 iiiii nnn ttt"   2;
-    LdrbImm(t: Reg, n: Reg, i: Imm<0, 31>)      "ldrb {t}, [{n}, {i}]"  "01111 iiiii nnn ttt"   2;
-    StrhImm(t: Reg, n: Reg, i: Imm<0, 62, 2>)   "strh {t}, [{n}, {i}]"  "10000 iiiii nnn ttt"   2;
-    LdrhImm(t: Reg, n: Reg, i: Imm<0, 62, 2>)   "ldrh {t}, [{n}, {i}]"  "10001 iiiii nnn ttt"   2;
-    StrStack(t: Reg, i: Imm<0, 1020, 4>)        "str {t}, [sp, {i}]"    "10010 ttt iiiiiiii"    2;
-    LdrStack(t: Reg, i: Imm<0, 1020, 4>)        "ldr {t}, [sp, {i}]"    "10011 ttt iiiiiiii"    2;
-    Adr(d: Reg, i: Imm<0, 1020, 4>)             "adr {d}, {i}"          "10100 ddd iiiiiiii"    1;
-    AddStack(d: Reg, i: Imm<0, 1020, 4>)        "add {d}, sp, {i}"      "10101 ddd iiiiiiii"    1;
-    RaiseSp(i: Imm<0, 508, 4>)                  "add sp, {i}"           "10110000 0 iiiiiii"    1;
-    LowerSp(i: Imm<0, 508, 4>)                  "sub sp, {i}"           "10110000 1 iiiiiii"    1;
-    Sxth(d: Reg, m: Reg)                        "sxth {d}, {m}"         "10110010 00 mmm ddd"   1;
-    Sxtb(d: Reg, m: Reg)                        "sxtb {d}, {m}"         "10110010 01 mmm ddd"   1;
-    Uxth(d: Reg, m: Reg)                        "uxth {d}, {m}"         "10110010 10 mmm ddd"   1;
-    Uxtb(d: Reg, m: Reg)                        "uxtb {d}, {m}"         "10110010 11 mmm ddd"   1;
-    Push(r: List<14>)                           "push {r}"              "1011010 rrrrrrrrr"     1 + r.0.len();
-    Pop(r: List<15>)                            "pop {r}"               "1011110 rrrrrrrrr"     1 + r.0.len() + u32::from(r.0.contains(PC));
-    Rev(d: Reg, m: Reg)                         "rev {d}, {m}"          "10111010 00 mmm ddd"   1;
-    Bkpt(i: Imm<0, 255>)                        "bkpt {i}"              "10111110 iiiiiiii"     1;
-    EnableInterrupts                            "cpsie i"               "10110110 0110 0010"    1;
-    DisableInterrupts                           "cpsid i"               "10110110 0111 0010"    1;
-    Wfi                                         "wfi"                   "10111111 0011 0000"    2;
-    Stm(n: Reg, r: List)                        "stm {n}!, {r}"         "11000 nnn rrrrrrrr"    1 + r.0.len();
-    Ldm(n: Reg, r: List)                        "ldm {n}!, {r}"         "11001 nnn rrrrrrrr"    1 + r.0.len();
-    BranchIf(c: Flags, i: Imm<-256, 254, 2>)    "b{c} {i}"              "1101 cccc iiiiiiii"    1;
-    Udf(i: Imm<0, 255>)                         "udf {i}"               "11011110 iiiiiiii"     1;
-    Branch(i: Imm<-2048, 2046, 2>)              "b {i}"                 "11100 iiiiiiiiiii"     2;
-    Bl(i: Far)                                  "bl {i}"                "11110 iiiiiiiiiii 11 i 1 iiiiiiiiiiii" 3;
-    SetMsp(n: Reg)                              "msr msp, {n}"          "111100111000 nnnn 10001000 00001000" 3;
+    Movs(d: R, m: R)                        "movs {d}, {m}"         "0000000000 mmm ddd"    1;
+    LslsImm(d: R, m: R, i: Imm<1, 31>)      "lsls {d}, {m}, {i}"    "00000 iiiii mmm ddd"   1;
+    LsrsImm(d: R, m: R, i: Imm<1, 32>)      "lsrs {d}, {m}, {i}"    "00001 iiiii mmm ddd"   1;
+    AsrsImm(d: R, m: R, i: Imm<1, 32>)      "asrs {d}, {m}, {i}"    "00010 iiiii mmm ddd"   1;
+    Adds(d: R, n: R, m: R)                  "adds {d}, {n}, {m}"    "0001100 mmm nnn ddd"   1;
+    Subs(d: R, n: R, m: R)                  "subs {d}, {n}, {m}"    "0001101 mmm nnn ddd"   1;
+    AddsSmall(d: R, n: R, i: Imm<0, 7>)     "adds {d}, {n}, {i}"    "0001110 iii nnn ddd"   1;
+    SubsSmall(d: R, n: R, i: Imm<0, 7>)     "subs {d}, {n}, {i}"    "0001111 iii nnn ddd"   1;
+    MovsImm(d: R, i: Imm<0, 255>)           "movs {d}, {i}"         "00100 ddd iiiiiiii"    1;
+    CmpImm(n: R, i: Imm<0, 255>)            "cmp {n}, {i}"          "00101 nnn iiiiiiii"    1;
+    AddsImm(d: R, i: Imm<0, 255>)           "adds {d}, {i}"         "00110 ddd iiiiiiii"    1;
+    SubsImm(d: R, i: Imm<0, 255>)           "subs {d}, {i}"         "00111 ddd iiiiiiii"    1;
+    Ands(d: R, m: R)                        "ands {d}, {m}"         "010000 0000 mmm ddd"   1;
+    Eors(d: R, m: R)                        "eors {d}, {m}"         "010000 0001 mmm ddd"   1;
+    Lsls(d: R, m: R)                        "lsls {d}, {m}"         "010000 0010 mmm ddd"   1;
+    Lsrs(d: R, m: R)                        "lsrs {d}, {m}"         "010000 0011 mmm ddd"   1;
+    Asrs(d: R, m: R)                        "asrs {d}, {m}"         "010000 0100 mmm ddd"   1;
+    Adcs(d: R, m: R)                        "adcs {d}, {m}"         "010000 0101 mmm ddd"   1;
+    Sbcs(d: R, m: R)                        "sbcs {d}, {m}"         "010000 0110 mmm ddd"   1;
+    Rors(d: R, m: R)                        "rors {d}, {m}"         "010000 0111 mmm ddd"   1;
+    Tst(n: R, m: R)                         "tst {n}, {m}"          "010000 1000 mmm nnn"   1;
+    Negs(d: R, m: R)                        "rsbs {d}, {m}, #0"     "010000 1001 mmm ddd"   1;
+    Cmp(n: R, m: R)                         "cmp {n}, {m}"          "010000 1010 mmm nnn"   1;
+    Cmn(n: R, m: R)                         "cmn {n}, {m}"          "010000 1011 mmm nnn"   1;
+    Orrs(d: R, m: R)                        "orrs {d}, {m}"         "010000 1100 mmm ddd"   1;
+    Muls(d: R, m: R)                        "muls {d}, {m}, {d}"    "010000 1101 mmm ddd"   1;
+    Bics(d: R, m: R)                        "bics {d}, {m}"         "010000 1110 mmm ddd"   1;
+    Mvns(d: R, m: R)                        "mvns {d}, {m}"         "010000 1111 mmm ddd"   1;
+    Add(d: R, m: R)                         "add {d}, {m}"          "01000100 d mmmm ddd"   1 + u32::from(d == PC);
+    CmpHigh(n: R, m: R)                     "cmp {n}, {m}"          "01000101 n mmmm nnn"   1;
+    Mov(d: R, m: R)                         "mov {d}, {m}"          "01000110 d mmmm ddd"   1 + u32::from(d == PC);
+    Bx(m: R)                                "bx {m}"                "01000111 0 mmmm 000"   2;
+    Blx(m: R)                               "blx {m}"               "01000111 1 mmmm 000"   2;
+    LdrLiteral(t: R, i: Imm<0, 1020, 4>)    "ldr {t}, [pc, {i}]"    "01001 ttt iiiiiiii"    2;
+    Str(t: R, n: R, m: R)                   "str {t}, [{n}, {m}]"   "0101000 mmm nnn ttt"   2;
+    Strh(t: R, n: R, m: R)                  "strh {t}, [{n}, {m}]"  "0101001 mmm nnn ttt"   2;
+    Strb(t: R, n: R, m: R)                  "strb {t}, [{n}, {m}]"  "0101010 mmm nnn ttt"   2;
+    Ldrsb(t: R, n: R, m: R)                 "ldrsb {t}, [{n}, {m}]" "0101011 mmm nnn ttt"   2;
+    Ldr(t: R, n: R, m: R)                   "ldr {t}, [{n}, {m}]"   "0101100 mmm nnn ttt"   2;
+    Ldrh(t: R, n: R, m: R)                  "ldrh {t}, [{n}, {m}]"  "0101101 mmm nnn ttt"   2;
+    Ldrb(t: R, n: R, m: R)                  "ldrb {t}, [{n}, {m}]"  "0101110 mmm nnn ttt"   2;
+    Ldrsh(t: R, n: R, m: R)                 "ldrsh {t}, [{n}, {m}]" "0101111 mmm nnn ttt"   2;
+    StrImm(t: R, n: R, i: Imm<0, 124, 4>)   "str {t}, [{n}, {i}]"   "01100 iiiii nnn ttt"   2;
+    LdrImm(t: R, n: R, i: Imm<0, 124, 4>)   "ldr {t}, [{n}, {i}]"   "01101 iiiii nnn ttt"   2;
+    StrbImm(t: R, n: R, i: Imm<0, 31>)      "strb {t}, [{n}, {i}]"  "01110 iiiii nnn ttt"   2;
+    LdrbImm(t: R, n: R, i: Imm<0, 31>)      "ldrb {t}, [{n}, {i}]"  "01111 iiiii nnn ttt"   2;
+    StrhImm(t: R, n: R, i: Imm<0, 62, 2>)   "strh {t}, [{n}, {i}]"  "10000 iiiii nnn ttt"   2;
+    LdrhImm(t: R, n: R, i: Imm<0, 62, 2>)   "ldrh {t}, [{n}, {i}]"  "10001 iiiii nnn ttt"   2;
+    StrStack(t: R, i: Imm<0, 1020, 4>)      "str {t}, [sp, {i}]"    "10010 ttt iiiiiiii"    2;
+    LdrStack(t: R, i: Imm<0, 1020, 4>)      "ldr {t}, [sp, {i}]"    "10011 ttt iiiiiiii"    2;
+    Adr(d: R, i: Imm<0, 1020, 4>)           "adr {d}, {i}"          "10100 ddd iiiiiiii"    1;
+    AddStack(d: R, i: Imm<0, 1020, 4>)      "add {d}, sp, {i}"      "10101 ddd iiiiiiii"    1;
+    RaiseSp(i: Imm<0, 508, 4>)              "add sp, {i}"           "10110000 0 iiiiiii"    1;
+    LowerSp(i: Imm<0, 508, 4>)              "sub sp, {i}"           "10110000 1 iiiiiii"    1;
+    Sxth(d: R, m: R)                        "sxth {d}, {m}"         "10110010 00 mmm ddd"   1;
+    Sxtb(d: R, m: R)                        "sxtb {d}, {m}"         "10110010 01 mmm ddd"   1;
+    Uxth(d: R, m: R)                        "uxth {d}, {m}"         "10110010 10 mmm ddd"   1;
+    Uxtb(d: R, m: R)                        "uxtb {d}, {m}"         "10110010 11 mmm ddd"   1;
+    Push(r: List<14>)                       "push {r}"              "1011010 rrrrrrrrr"     1 + r.0.len();
+    Pop(r: List<15>)                        "pop {r}"               "1011110 rrrrrrrrr"     1 + r.0.len() + u32::from(r.0.contains(PC));
+    Rev(d: R, m: R)                         "rev {d}, {m}"          "10111010 00 mmm ddd"   1;
+    Bkpt(i: Imm<0, 255>)                    "bkpt {i}"              "10111110 iiiiiiii"     1;
+    EnableInterrupts                        "cpsie i"               "10110110 0110 0010"    1;
+    DisableInterrupts                       "cpsid i"               "10110110 0111 0010"    1;
+    Wfi                                     "wfi"                   "10111111 0011 0000"    2;
+    Stm(n: R, r: List)                      "stm {n}!, {r}"         "11000 nnn rrrrrrrr"    1 + r.0.len();
+    Ldm(n: R, r: List)                      "ldm {n}!, {r}"         "11001 nnn rrrrrrrr"    1 + r.0.len();
+    BranchIf(c: Flags, i: Imm<-256, 254, 2>)"b{c} {i}"              "1101 cccc iiiiiiii"    1;
+    Udf(i: Imm<0, 255>)                     "udf {i}"               "11011110 iiiiiiii"     1;
+    Branch(i: Imm<-2048, 2046, 2>)          "b {i}"                 "11100 iiiiiiiiiii"     2;
+    Bl(i: Far)                              "bl {i}"                "11110 iiiiiiiiiii 11 i 1 iiiiiiiiiiii" 3;
+    SetMsp(n: R)                            "msr msp, {n}"          "111100111000 nnnn 10001000 00001000" 3;
 }
 
 impl Thumb {

@@ -4,9 +4,10 @@ mod boot2;
 mod uf2;
 
 use super::field::{Flags, Imm};
+use super::link::routine;
 use super::registers::{LR, R0};
-use super::thumb::{Thumb, assemble};
-use tamarack::output::{Atom, AtomKind, Board, Contents, Emulator, ImageFormat, Layout, Region};
+use super::thumb::Thumb;
+use tamarack::output::{Board, Contents, Emulator, ImageFormat, Layout, Region};
 
 const FLASH_BYTES: u64 = 2 << 20;
 const RAM_START: u64 = 0x2000_0000;
@@ -80,8 +81,4 @@ fn layout(flash_start: u64, first_sections: &[&str]) -> Layout {
         Region::new("flash", flash_start, FLASH_BYTES, flash),
         Region::new("RAM", RAM_START, RAM_BYTES, [stack, Contents::Data, Contents::Zeros, heap]),
     ])
-}
-
-fn routine(name: &str, instructions: &[Thumb]) -> Atom {
-    Atom::new(AtomKind::Code, 2, assemble(instructions)).exported_as(name)
 }
