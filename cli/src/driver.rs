@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tamarack::abi::RuntimeAbi;
-use tamarack::ir::Module;
+use tamarack::ir::{Conv, Linkage, Module, Symbol};
 use tamarack::output::{
     AtomKind, Board, Capacity, Image, ImageFormat, Jit, LinkError, Linker, Object,
 };
@@ -23,6 +23,14 @@ pub struct Driver {
     target: Target,
     board: Board,
     abi: RuntimeAbi,
+}
+
+/// A module and all that goes with it.
+struct Compiled {
+    /// Its object, then those of the runtime, the start-up code and the target's stubs.
+    objects: Vec<Object>,
+    /// What the others export for C code to call.
+    for_c: Vec<Symbol>,
 }
 
 /// A kind of output.
@@ -72,7 +80,7 @@ impl Driver {
         self.require_runnable()?;
         let shape = Shape::of(&module)?;
         shape.require_entry()?;
-        let objects = self.compile_all(module, shape, Starter::CLibrary)?;
+        let objects = self.compile_all(module, shape, Starter::CLibrary)?.objects;
         let mut jit = Jit::with_capacity(self.target.machine(), capacity(&objects))?;
         jit.link(&Linker::new(&objects).keep(MAIN))?;
         drop(objects);
@@ -97,7 +105,7 @@ impl Driver {
     pub fn objects(&self, module: Module) -> Result<Vec<Object>, Error> {
         let shape = Shape::of(&module)?;
         shape.require_entry()?;
-        self.compile_all(module, shape, Starter::Board)
+        Ok(self.compile_all(module, shape, Starter::Board)?.objects)
     }
 
     /// Compiles a program and links it for the board.
@@ -185,31 +193,32 @@ impl Driver {
     /// One object with all that the module exports, and what that needs of the runtime.
     fn relocatable(&self, module: Module, entry: Option<&str>) -> Result<Vec<u8>, Error> {
         let shape = Shape::of(&module)?;
-        let mut objects = self.compile_all(module, shape, Starter::CLibrary)?;
+        let Compiled { mut objects, mut for_c } =
+            self.compile_all(module, shape, Starter::CLibrary)?;
         if let Some(entry) = entry {
             shape.require_entry()?;
             objects.iter_mut().for_each(|object| object.rename(MAIN, entry));
+            for_c
+                .iter_mut()
+                .filter(|name| name.as_str() == MAIN)
+                .for_each(|main| *main = entry.into());
         }
-        let mut linker = objects[0].exports().fold(Linker::new(&objects), Linker::keep);
-        if let Shape::Managed = shape {
-            linker = linker.keep(entry.unwrap_or(MAIN));
-        }
-        if shape.is_managed() && self.board.platform.is_none() {
-            // The C code that it is linked with may use any of the runtime.
-            linker = linker.keep_exports();
-        }
-        Ok(linker.relocatable()?)
+        let kept = objects[0].exports().chain(&for_c);
+        Ok(kept.fold(Linker::new(&objects), Linker::keep).relocatable()?)
     }
 
-    /// The module's object, then those of the runtime, the start-up code and the target's stubs.
     fn compile_all(
         &self,
         module: Module,
         shape: Shape,
         starter: Starter,
-    ) -> Result<Vec<Object>, Error> {
+    ) -> Result<Compiled, Error> {
         let system = (&self.target, &self.board);
         let support = program::support(&module, shape, starter, system, &self.args)?;
+        let functions = support.iter().flat_map(Module::functions);
+        let for_c =
+            functions.filter(|it| (it.linkage, it.signature().conv) == (Linkage::Export, Conv::C));
+        let for_c = for_c.map(|function| function.name.clone()).collect();
         let mut objects = vec![self.compile(module, shape, false)?];
 
         let mut compiler = Compiler::new(&self.target, self.abi.clone())?;
@@ -226,7 +235,7 @@ impl Driver {
             atoms.extend_from_slice(&self.board.atoms);
         }
         objects.push(Object { machine, atoms });
-        Ok(objects)
+        Ok(Compiled { objects, for_c })
     }
 
     fn opt(&self, allowed: impl FnOnce(&Opt) -> bool) -> Opt {

@@ -114,6 +114,11 @@ fn links_only_what_a_program_uses() {
     assert!(map(LIST).contains("tamarack_make_room"));
     assert!(!map(HELLO).contains("tamarack_make_room"));
     assert!(!map("func main() -> i32 c { return 0 }").contains("tamarack"));
+
+    let project = Project::new(HELLO);
+    project.succeed("tamarack build a.cmm --emit obj");
+    let symbols = project.run("nm a.o").output;
+    assert!(symbols.contains("tamarack_call") && !symbols.contains("tamarack_make_room"));
 }
 
 #[test]
@@ -210,4 +215,29 @@ fn shows_the_compiler_at_work() {
 
     project.succeed("tamarack build a.cmm --emit ir -o b.cmm");
     assert_eq!(project.run("tamarack run --interpret b.cmm"), quiet(LIST_STATUS, ""));
+}
+
+#[test]
+fn an_object_with_no_entry_embeds_the_runtime_for_c() {
+    let project = Project::new(
+        "func second(x: val) -> val {
+            let pair = alloc(2 << 10, val(1), x)
+            tamarack_collect(1)
+            return val[pair + WORD]
+        }",
+    );
+    project.write(
+        "main.c",
+        "extern char __start_tamarack_frames[], __stop_tamarack_frames[], second[];
+        int tamarack_init(int, char **), tamarack_add_module(void *), tamarack_call(void *, long, long *);
+        void *tables[7] = { [3] = __start_tamarack_frames, __stop_tamarack_frames };
+        int main(int argc, char **argv) {
+            long result;
+            int failed = tamarack_add_module(tables) || tamarack_init(argc, argv);
+            return failed || tamarack_call(second, 85, &result) ? 1 : result;
+        }",
+    );
+    project.succeed("tamarack build a.cmm --emit obj --stack 1M");
+    project.succeed("cc main.c a.o");
+    assert_eq!(project.run("./a.out"), quiet(85, ""));
 }

@@ -64,6 +64,23 @@ fn links_into_executables_and_libraries() {
 }
 
 #[test]
+fn c_never_gets_a_private_copy_of_a_variable() {
+    let dir = tempfile::tempdir().unwrap();
+    let dir = dir.path();
+    write(dir.join("lib.o"), object([counter("count", "n"), variable("n", 6)]).to_elf().unwrap())
+        .unwrap();
+    let main = "extern long n; long count(void); int main(void) { count(); return n; }";
+    write(dir.join("main.c"), main).unwrap();
+    for linker in LINKERS {
+        quietly(dir, &format!("cc -fuse-ld={linker} -shared lib.o -o lib.so"));
+        let copying = run(dir, &format!("cc -fuse-ld={linker} -fno-PIE -no-pie main.c ./lib.so"));
+        assert!(!copying.status.success(), "{linker}");
+        quietly(dir, &format!("cc -fuse-ld={linker} -fPIC main.c ./lib.so"));
+        assert_eq!(run(dir, "./a.out").status.code(), Some(7));
+    }
+}
+
+#[test]
 fn several_objects_become_one() {
     let first =
         object([jump("main", "own"), local(jump("own", "other")), jump("unused", "nowhere")]);
