@@ -9,8 +9,9 @@ const DIRECTORIES: [&str; 7] =
 
 /// Makes the sources that OCaml's build generates, with the installed tools.
 const GENERATE: &str = "./configure --quiet
-    make -s utils/config.ml utils/domainstate.ml parsing/parser.ml parsing/camlinternalMenhirLib.ml \
-        lambda/runtimedef.ml
+    make -s utils/config.ml utils/domainstate.ml lambda/runtimedef.ml
+    cp boot/menhir/menhirLib.ml parsing/camlinternalMenhirLib.ml
+    sed s/MenhirLib/CamlinternalMenhirLib/g boot/menhir/parser.ml > parsing/parser.ml
     ocamllex -q parsing/lexer.mll
     ocamllex -q tools/make_opcodes.mll
     ocaml tools/make_opcodes.ml -opcodes < runtime/caml/instruct.h > bytecomp/opcodes.ml";
@@ -26,7 +27,7 @@ fn build(compiler: &str, tree: &Path) -> TempDir {
     let archives = ["compiler-libs/ocamlcommon.cmxa", "compiler-libs/ocamlbytecomp.cmxa"];
     let units = archives.into_iter().flat_map(stdlib::units).chain(["main".into()]);
     let mut build = command(path, compiler);
-    // With its own source as the interface's suffix, every unit is checked against an installed one.
+    // Each source then seems to have an interface, and so is checked against the installed one.
     build.args(["-nostdlib", "-g", "-w", "-a", "-intf-suffix", ".ml", "-o", "ocamlc"]);
     succeed(build.args(units.flat_map(|unit| ["-impl".into(), format!("{unit}.ml")])));
     directory
