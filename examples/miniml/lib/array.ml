@@ -43,22 +43,22 @@ let make_matrix (rows : int) (columns : int) (x : 'a) : 'a array array =
 
 (* Copying *)
 
+(* A store that is typed as an integer skips the write barrier. *)
+let store (target : 'a array) (i : int) (value : Prim.obj) : unit =
+  if Prim.is_int value then unsafe_set (Prim.cast target : int array) i (Prim.cast value)
+  else Prim.set_field (Prim.cast target) i value
+[@@private]
+
 (* Unchecked. It goes downwards if the target is the higher of two ranges that may overlap. *)
 let move (source : 'a array) (from : int) (target : 'a array) (onto : int) (count : int) : unit =
-  let first = if onto > from then count - 1 else 0 and step = if onto > from then -1 else 1 in
-  let i = ref (from + first) and shift = onto - from in
+  let last = from + count - 1 and shift = onto - from in
   if Prim.tag (Prim.cast source) = Prim.floats_tag then begin
     let source : float array = Prim.cast source and target : float array = Prim.cast target in
-    for _ = 1 to count do
-      unsafe_set target (!i + shift) (unsafe_get source !i);
-      i := !i + step
-    done
+    if shift > 0 then for i = last downto from do unsafe_set target (i + shift) (unsafe_get source i) done
+    else for i = from to last do unsafe_set target (i + shift) (unsafe_get source i) done
   end
-  else
-    for _ = 1 to count do
-      Prim.set_field (Prim.cast target) (!i + shift) (Prim.field (Prim.cast source) !i);
-      i := !i + step
-    done
+  else if shift > 0 then for i = last downto from do store target (i + shift) (Prim.field (Prim.cast source) i) done
+  else for i = from to last do store target (i + shift) (Prim.field (Prim.cast source) i) done
 [@@private]
 
 (* Room for [count] >= 1 elements like those of [model], which is not empty. *)
@@ -92,7 +92,8 @@ let append (a : 'a array) (b : 'a array) : 'a array = concat [ a; b ]
 
 let fill (a : 'a array) (offset : int) (count : int) (x : 'a) : unit =
   if not (Text.within offset count (length a)) then invalid_arg "Array.fill";
-  for i = offset to offset + count - 1 do unsafe_set a i x done
+  if Prim.is_int (Prim.cast x) then for i = offset to offset + count - 1 do store a i (Prim.cast x) done
+  else for i = offset to offset + count - 1 do unsafe_set a i x done
 
 let blit (source : 'a array) (from : int) (target : 'a array) (onto : int) (count : int) : unit =
   if Text.within from count (length source) && Text.within onto count (length target) then
@@ -121,15 +122,18 @@ let fold_left_map (f : 'a -> 'b -> 'a * 'c) (init : 'a) (a : 'b array) : 'a * 'c
   let results = map (fun x -> let next, y = f !state x in state := next; y) a in
   (!state, results)
 
-let to_list (a : 'a array) : 'a list = fold_right List.cons a []
+let to_list (a : 'a array) : 'a list =
+  let list = ref [] in
+  for i = length a - 1 downto 0 do list := unsafe_get a i :: !list done;
+  !list
 
 let of_list (list : 'a list) : 'a array =
   match list with
   | [] -> [||]
   | first :: _ ->
     let result = make (List.length list) first in
-    let rec store i = function [] -> result | x :: rest -> unsafe_set result i x; store (i + 1) rest in
-    store 0 list
+    let rec from i = function [] -> result | x :: rest -> unsafe_set result i x; from (i + 1) rest in
+    from 0 list
 
 (* Two arrays *)
 

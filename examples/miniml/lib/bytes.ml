@@ -40,7 +40,7 @@ let extend (b : bytes) (left : int) (right : int) : bytes =
 
 let fill (b : bytes) (offset : int) (count : int) (c : char) : unit =
   if not (Text.within offset count (length b)) then invalid_arg "String.fill / Bytes.fill";
-  for i = offset to offset + count - 1 do unsafe_set b i c done
+  Text.fill b offset count c
 
 let blit (source : bytes) (from : int) (target : bytes) (onto : int) (count : int) : unit =
   Text.blit "Bytes.blit" source (length source) from target onto count

@@ -30,15 +30,14 @@ let multiply_add (n : number) (factor : int) (addend : int) : unit =
 [@@private]
 
 let multiply_by_power (n : number) (base : int) (exponent : int) : unit =
-  let factor = ref 1 in
-  for _ = 1 to exponent do
-    if !factor * base > 78_125 then begin
-      multiply_add n !factor 0;
-      factor := 1
-    end;
-    factor := !factor * base
-  done;
-  multiply_add n !factor 0
+  let power (count : int) : int =
+    let product = ref 1 in
+    for _ = 1 to count do product := !product * base done;
+    !product
+  in
+  let seventh = power 7 in
+  for _ = 1 to exponent / 7 do multiply_add n seventh 0 done;
+  multiply_add n (power (exponent mod 7)) 0
 [@@private]
 
 let rec load (n : number) (bits : int) (pieces : int list) : unit =

@@ -10,14 +10,15 @@ let interrupted : int = -4 [@@private]
 let bad_descriptor : int = -9 [@@private]
 
 let fail (error : int) : 'a =
-  if error = -11 then raise Sys_blocked_io;
-  raise
-    (Sys_error
-       (if error = bad_descriptor then "Bad file descriptor"
-        else if error = -21 then "Is a directory"
-        else if error = -28 then "No space left on device"
-        else if error = -32 then "Broken pipe"
-        else "Input/output error"))
+  (* The 32-bit targets have no system to give other errors, and little room for their names. *)
+  if Prim.word_size () = 32 || error = bad_descriptor then raise (Sys_error "Bad file descriptor")
+  else
+    match error with
+    | -11 -> raise Sys_blocked_io
+    | -21 -> raise (Sys_error "Is a directory")
+    | -28 -> raise (Sys_error "No space left on device")
+    | -32 -> raise (Sys_error "Broken pipe")
+    | _ -> raise (Sys_error "Input/output error")
 [@@private]
 
 (* Output *)

@@ -53,7 +53,8 @@ let rec digits (s : string) (i : int) (base : int) (limit : int) (value : int) :
   else if Prim.string_get s i = '_' then digits s (i + 1) base limit value
   else begin
     let digit = digit_value (Prim.string_get s i) in
-    if digit >= base || value < 0 || value > unsigned_quotient (limit - digit) base then None
+    let small = value >= 0 && value < max_int lsr 5 in
+    if digit >= base || not (small || (value >= 0 && value <= unsigned_quotient (limit - digit) base)) then None
     else digits s (i + 1) base limit ((value * base) + digit)
   end
 [@@private]

@@ -9,15 +9,24 @@ let within (offset : int) (length : int) (total : int) : bool =
 let create (length : int) : bytes =
   if length < 0 || length > max_length then invalid_arg "Bytes.create" else Prim.make_bytes length
 
+(* Unchecked. A long range copies its first half, which goes a word at a time. *)
+let rec fill (target : bytes) (offset : int) (count : int) (c : char) : unit =
+  if count <= 32 then for i = offset to offset + count - 1 do Prim.bytes_set target i c done
+  else begin
+    let half = (count + 1) lsr 1 in
+    fill target offset half c;
+    Prim.blit_bytes target offset target (offset + half) (count - half)
+  end
+
 let make (length : int) (c : char) : bytes =
   let result = create length in
-  for i = 0 to length - 1 do Prim.bytes_set result i c done;
+  fill result 0 length c;
   result
 
 let repeat (count : int) (c : char) : string =
   if count <= 0 then "" else Prim.as_string (make count c)
 
-(* Unchecked, like [sub]. *)
+(* Unchecked, as is [sub]. *)
 let slice (source : bytes) (offset : int) (length : int) : bytes =
   let result = Prim.make_bytes length in
   Prim.blit_bytes source offset result 0 length;
