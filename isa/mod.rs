@@ -4,6 +4,8 @@
 pub mod armv6m;
 #[cfg(feature = "x86_64")]
 pub mod x86_64;
+#[cfg(feature = "xtensa")]
+pub mod xtensa;
 
 use crate::Target;
 use target_lexicon::Triple;
@@ -25,6 +27,10 @@ pub fn all() -> Vec<Target> {
         Target::new(x86_64::X86_64::default()),
         #[cfg(feature = "armv6m")]
         Target::new(armv6m::Armv6m),
+        #[cfg(feature = "xtensa")]
+        Target::new(xtensa::Xtensa::ESP32),
+        #[cfg(feature = "xtensa")]
+        Target::new(xtensa::Xtensa::ESP8266),
     ]
 }
 

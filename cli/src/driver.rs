@@ -18,9 +18,13 @@ use tamarack::{Compiler, Opt, Report, Target, isa};
 ///
 /// A program defines `tamarack_main` and any of the runtime's hooks, and gets the reference
 /// runtime. One that needs no runtime may define C's `main` instead.
+#[derive(Clone)]
 pub struct Driver {
     args: CompileArgs,
+    /// The target as its board has it.
     target: Target,
+    /// The target in full, for objects, which run on no board of ours.
+    chip: Target,
     board: Board,
     abi: RuntimeAbi,
 }
@@ -46,8 +50,9 @@ enum Emit {
 impl Driver {
     /// A driver for these options.
     pub fn new(args: &CompileArgs) -> Result<Driver, Error> {
-        let (target, board) = system::choose(args)?;
-        Ok(Driver { args: args.clone(), abi: target.reference_abi(), target, board })
+        let (chip, board) = system::choose(args)?;
+        let target = chip.architecture().on_board(board.name).unwrap_or_else(|| chip.clone());
+        Ok(Driver { args: args.clone(), abi: target.reference_abi(), target, chip, board })
     }
 
     /// This driver with a variation on the target's description of the reference runtime, for
@@ -57,7 +62,7 @@ impl Driver {
         Driver { abi, ..self }
     }
 
-    /// The target.
+    /// The target, less anything that the board lacks.
     pub fn target(&self) -> &Target {
         &self.target
     }
@@ -137,9 +142,9 @@ impl Driver {
             Emit::Ir => module.to_string().into(),
             Emit::Listing => {
                 let shape = Shape::of(&module)?;
-                self.compile(module, shape, true)?.listing().to_string().into()
+                self.off_board().compile(module, shape, true)?.listing().to_string().into()
             }
-            Emit::Object => self.relocatable(module, output.entry.as_deref())?,
+            Emit::Object => self.off_board().relocatable(module, output.entry.as_deref())?,
             Emit::Executable | Emit::Blob | Emit::Image(_) => {
                 let image = self.link(module)?;
                 let bytes = match &emit {
@@ -159,6 +164,10 @@ impl Driver {
             usage.iter().for_each(tell);
         }
         Ok(())
+    }
+
+    fn off_board(&self) -> Driver {
+        Driver { target: self.chip.clone(), ..self.clone() }
     }
 
     fn emit(&self, output: &OutputArgs) -> Result<Emit, Error> {

@@ -45,6 +45,7 @@ impl Architecture for Armv6m {
                 leftovers: Leftovers::Split,
                 float_count: None,
                 returns_buffer: false,
+                windows: None,
             },
         }
     }
@@ -73,7 +74,7 @@ impl Architecture for Armv6m {
         matches!(
             op,
             Op::Unary(ByteSwap | Extend8 | Extend16)
-                | Op::Binary(BinaryOp::Rotr)
+                | Op::Binary(BinaryOp::Mul | BinaryOp::Rotr)
                 | Op::Overflows(SAdd | UAdd | SSub | USub)
         )
     }

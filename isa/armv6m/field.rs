@@ -1,105 +1,10 @@
 //! The operands of instructions: what each can hold, and how it looks as bits and as text.
 
-use std::fmt::{self, Display};
+use std::fmt;
 use tamarack::abi::{Reg, RegSet};
-use tamarack::backend::RegRef;
+pub use tamarack::backend::table::Imm;
+use tamarack::backend::table::{Field, Syntax};
 use tamarack::ir::Cond;
-
-/// An operand of an instruction.
-pub(super) trait Field: Copy {
-    /// The bits that stand for it, from the lowest up.
-    fn bits(self) -> u32;
-
-    /// The operand that `bits` stand for, if there is one.
-    fn from_bits(bits: u32) -> Option<Self>;
-
-    fn write(self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
-
-    fn text(self) -> impl Display {
-        fmt::from_fn(move |f| self.write(f))
-    }
-}
-
-/// An operand before register allocation.
-pub(super) trait Allocate {
-    type Field;
-
-    fn allocated(self, register: impl Fn(RegRef) -> Reg) -> Self::Field;
-}
-
-impl Allocate for RegRef {
-    type Field = Reg;
-
-    fn allocated(self, register: impl Fn(RegRef) -> Reg) -> Reg {
-        register(self)
-    }
-}
-
-impl<F: Field> Allocate for F {
-    type Field = F;
-
-    fn allocated(self, _: impl Fn(RegRef) -> Reg) -> F {
-        self
-    }
-}
-
-impl Field for Reg {
-    fn bits(self) -> u32 {
-        self.number().into()
-    }
-
-    fn from_bits(bits: u32) -> Option<Reg> {
-        Some(Reg::int(bits as u8))
-    }
-
-    fn write(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(super::registers::name(self))
-    }
-}
-
-/// A multiple of `STEP` from `MIN` to `MAX`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Imm<const MIN: i32, const MAX: i32, const STEP: i32 = 1>(i32);
-
-impl<const MIN: i32, const MAX: i32, const STEP: i32> Imm<MIN, MAX, STEP> {
-    /// The greatest value.
-    pub const MAX: i32 = MAX;
-
-    /// The operand for `value`, if it can hold that.
-    pub fn new(value: impl Into<i64>) -> Option<Self> {
-        let value = i32::try_from(value.into()).ok()?;
-        ((MIN..=MAX).contains(&value) && value % STEP == 0).then_some(Imm(value))
-    }
-
-    /// The operand for a value that is known to fit.
-    #[track_caller]
-    pub(super) fn of(value: impl Into<i64>) -> Self {
-        Self::new(value).expect("the value fits its field")
-    }
-
-    /// The number.
-    pub fn value(self) -> i32 {
-        self.0
-    }
-
-    /// How many numbers the field's bits can tell apart.
-    const SPAN: i32 = (((MAX - MIN) / STEP + 1) as u32).next_power_of_two() as i32;
-}
-
-/// Numbers are held modulo the field's size, so negative ones and a count of 32 need no more.
-impl<const MIN: i32, const MAX: i32, const STEP: i32> Field for Imm<MIN, MAX, STEP> {
-    fn bits(self) -> u32 {
-        (self.0 / STEP).rem_euclid(Self::SPAN) as u32
-    }
-
-    fn from_bits(bits: u32) -> Option<Self> {
-        Self::new(MIN + (bits as i32 - MIN / STEP).rem_euclid(Self::SPAN) * STEP)
-    }
-
-    fn write(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "#{}", self.0)
-    }
-}
 
 /// The reach of `bl`, whose two bits below the sign are stored apart and flipped unless it is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,8 +23,8 @@ impl Field for Far {
             .map(Far)
     }
 
-    fn write(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.write(f)
+    fn write(self, f: &mut fmt::Formatter<'_>, syntax: &Syntax) -> fmt::Result {
+        self.0.write(f, syntax)
     }
 }
 
@@ -144,7 +49,7 @@ impl<const EXTRA: u8> Field for List<EXTRA> {
         (bits != 0).then(|| List(registers.collect()))
     }
 
-    fn write(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn write(self, f: &mut fmt::Formatter<'_>, _: &Syntax) -> fmt::Result {
         let names: Vec<_> = self.0.iter().map(super::registers::name).collect();
         write!(f, "{{{}}}", names.join(", "))
     }
@@ -194,7 +99,7 @@ impl Field for Flags {
         ((bits as usize) < Flags::NAMES.len()).then_some(Flags(bits as u8))
     }
 
-    fn write(self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn write(self, f: &mut fmt::Formatter<'_>, _: &Syntax) -> fmt::Result {
         f.write_str(Flags::NAMES[usize::from(self.0)])
     }
 }

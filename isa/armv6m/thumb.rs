@@ -1,116 +1,19 @@
-//! The ARMv6-M instructions that tamarack uses. One row yields the variant, its encoding and
-//! decoding, its text and its time.
+//! The ARMv6-M instructions that tamarack uses.
 
-use super::field::{Allocate, Far, Field, Flags, Imm, List};
-use super::registers::PC;
-use std::fmt;
-use tamarack::abi::Reg;
-use tamarack::backend::RegRef;
+use super::field::{Far, Flags, Imm, List};
+use super::registers::{self, PC};
+use tamarack::backend::table::Syntax;
 
-/// The bits of `pattern` that show one of `letters`, and how many bits it has.
-const fn marked(pattern: &str, letters: &[u8]) -> (u32, u32) {
-    let (mut mask, mut width, mut rest) = (0, 0, pattern.as_bytes());
-    while let [first, tail @ ..] = rest {
-        if *first != b' ' {
-            let is_marked = *first == letters[0] || *first == letters[letters.len() - 1];
-            (mask, width) = (mask << 1 | is_marked as u32, width + 1);
-        }
-        rest = tail;
-    }
-    (mask, width)
-}
+const SYNTAX: Syntax =
+    Syntax { register: |reg, f| f.write_str(registers::name(reg)), number_prefix: "#" };
 
-/// Spreads the low bits of `value` over the ones of `mask`.
-#[inline]
-fn deposit(mut value: u32, mut mask: u32) -> u32 {
-    let mut bits = 0;
-    while mask != 0 {
-        let start = mask.trailing_zeros();
-        let length = (mask >> start).trailing_ones();
-        let run = ((1 << length) - 1) << start;
-        (bits, value, mask) = (bits | value << start & run, value >> length, mask & !run);
-    }
-    assert!(value == 0, "an operand does not fit its field");
-    bits
-}
-
-/// Gathers the bits of `bits` under the ones of `mask`.
-fn extract(bits: u32, mask: u32) -> u32 {
-    (0..32).rev().filter(|at| mask >> at & 1 != 0).fold(0, |value, at| value << 1 | bits >> at & 1)
-}
-
-macro_rules! instructions {
-    ($($name:ident $(($($field:ident: $ty:ty),*))? $text:literal $pattern:literal $cycles:expr;)*) => {
-        /// An instruction. Branch distances count from 4 bytes past its start. `R` names a
-        /// register: before allocation, as an operand.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Thumb<R = Reg> {
-            $(#[doc = concat!("`", $text, "`")] $name $(($($ty),*))?,)*
-        }
-
-        impl Thumb<RegRef> {
-            /// The instruction with the registers that its operands were given.
-            pub(super) fn allocated(self, register: impl Fn(RegRef) -> Reg) -> Thumb {
-                match self {$(
-                    Thumb::$name $(($($field),*))? => Thumb::$name $(($($field.allocated(&register)),*))?,
-                )*}
-            }
-        }
-
-        impl Thumb {
-            /// Its bits, first halfword highest, and their number.
-            fn bits(self) -> (u32, u32) {
-                match self {$(
-                    Thumb::$name $(($($field),*))? => {
-                        let (ones, width) = const { marked($pattern, b"1") };
-                        (ones $($(| deposit($field.bits(), const { mask!($pattern, $field) }))*)?, width)
-                    }
-                )*}
-            }
-
-            /// The instruction that starts with these halfwords, if it is in the table.
-            pub fn decode([first, second]: [u16; 2]) -> Option<Thumb> {
-                let both = u32::from(first) << 16 | u32::from(second);
-                $(
-                    let (fixed, width) = const { marked($pattern, b"01") };
-                    let bits = both >> (32 - width);
-                    if bits & fixed == const { marked($pattern, b"1").0 }
-                        $($(&& let Some($field) =
-                            Field::from_bits(extract(bits, const { mask!($pattern, $field) })))*)?
-                    {
-                        return Some(Thumb::$name $(($($field),*))?);
-                    }
-                )*
-                None
-            }
-
-            /// The cycles that it takes on a Cortex-M0+ with a one-cycle multiplier and no wait
-            /// states. A conditional branch takes one more when it is taken.
-            #[expect(unused_variables)]
-            pub fn cycles(self) -> u32 {
-                match self {
-                    $(Thumb::$name $(($($field),*))? => $cycles,)*
-                }
-            }
-        }
-
-        impl fmt::Display for Thumb {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                match *self {
-                    $(Thumb::$name $(($($field),*))? => write!(f, $text $($(, $field = $field.text())*)?),)*
-                }
-            }
-        }
-    };
-}
-
-macro_rules! mask {
-    ($pattern:literal, $field:ident) => {
-        marked($pattern, stringify!($field).as_bytes()).0
-    };
-}
-
-instructions! { // A letter in the bit pattern names the field that fills it.
+tamarack::instruction_table! {
+    /// An instruction. Branch distances count from 4 bytes past its start. `R` names a register:
+    /// before allocation, as an operand.
+    ///
+    /// Its cycles are those of a Cortex-M0+ with a one-cycle multiplier and no wait states. A
+    /// conditional branch takes one more when it is taken.
+    Thumb in SYNTAX;
     Movs(d: R, m: R)                        "movs {d}, {m}"         "0000000000 mmm ddd"    1;
     LslsImm(d: R, m: R, i: Imm<1, 31>)      "lsls {d}, {m}, {i}"    "00000 iiiii mmm ddd"   1;
     LsrsImm(d: R, m: R, i: Imm<1, 32>)      "lsrs {d}, {m}, {i}"    "00001 iiiii mmm ddd"   1;
@@ -186,6 +89,12 @@ instructions! { // A letter in the bit pattern names the field that fills it.
 }
 
 impl Thumb {
+    /// The instruction that starts with these halfwords, if it is in the table.
+    pub fn decode([first, second]: [u16; 2]) -> Option<Thumb> {
+        let both = u32::from(first) << 16 | u32::from(second);
+        Thumb::from_bits(|width| both >> (32 - width))
+    }
+
     /// Its two or four bytes.
     ///
     /// # Panics

@@ -47,6 +47,7 @@ pub fn facts() -> Facts {
             leftovers: Leftovers::Reused,
             float_count: Some(RAX),
             returns_buffer: true,
+            windows: None,
         },
     }
 }

@@ -77,7 +77,7 @@ pub fn instruction(e: &mut E, inst: &Inst) {
         }
         Inst::Reserve { bytes, result } => reserve(e, bytes, result),
         Inst::Poll { scratch } => {
-            let (heap, path) = (heap(e), e.slow_path());
+            let (heap, path) = (e.env().heap(), e.slow_path());
             let pointer = load_pointer(e, heap, scratch);
             e.asm().two(x::CMP, Qword, pointer, variable(&heap.limit));
             jump_if(e, if heap.direction == Direction::Down { Cc::BE } else { Cc::AE }, path.entry);
@@ -114,8 +114,8 @@ pub fn slow_path(e: &mut E, inst: &Inst) {
         }
         Inst::Reserve { result, .. } => {
             e.call_collector();
-            if heap(e).resume == Resume::Completed {
-                load_pointer(e, heap(e), result);
+            if e.env().heap().resume == Resume::Completed {
+                load_pointer(e, e.env().heap(), result);
             }
         }
         Inst::Poll { .. } => e.call_collector(),
@@ -277,10 +277,6 @@ fn jump_table(e: &mut E, index: Reg, table: Reg, target: Reg) {
     }
 }
 
-fn heap<'a>(e: &E<'a>) -> &'a Heap {
-    e.env().heap.as_ref().expect("legalisation found a heap in the ABI")
-}
-
 /// The register that holds the allocation pointer: its own, or else `scratch`.
 fn load_pointer(e: &mut E, heap: &Heap, scratch: Option<RegRef>) -> Reg {
     if let Variable::Register(pinned) = heap.pointer {
@@ -292,7 +288,7 @@ fn load_pointer(e: &mut E, heap: &Heap, scratch: Option<RegRef>) -> Reg {
 }
 
 fn reserve(e: &mut E, bytes: u32, result: Option<RegRef>) {
-    let (heap, path) = (heap(e), e.slow_path());
+    let (heap, path) = (e.env().heap(), e.slow_path());
     let (step, passed, lowest) = match heap.direction {
         Direction::Down => (x::SUB_IMM, Cc::B, 0),
         Direction::Up => (x::ADD_IMM, Cc::A, -(bytes as i32)),

@@ -108,7 +108,7 @@ fn combine(s: &mut S, op: x::Op, size: Size, result: Value, x: Value, y: Place) 
 
 /// The register that an allocation or poll needs, if any. It must outlast the slow path.
 fn collector_operand(s: &mut S, result: Option<Value>) -> Option<RegRef> {
-    let heap = s.env.heap.as_ref().expect("legalisation found a heap in the ABI");
+    let heap = s.env.heap();
     s.clobber(heap.clobbers);
     let is_pinned = matches!(heap.pointer, Variable::Register(_));
     match result {

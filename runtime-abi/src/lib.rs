@@ -6,6 +6,7 @@
 
 extern crate alloc;
 
+pub mod boards;
 mod description;
 pub mod layout;
 pub mod reference;

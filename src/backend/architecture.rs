@@ -1,16 +1,21 @@
 //! The facts that a target states about itself.
 
-use super::{Operation, PlatformRoutine, Traits};
-use crate::Opt;
+use super::{Operation, PlatformRoutine, Traits, Windows};
 use crate::abi::{Convention, Reg, RegClass, RegSet, RuntimeAbi};
 use crate::ir::{Conv, Struct};
 use crate::output::Machine;
+use crate::{Opt, Target};
 use std::sync::Arc;
 
 /// What the shared passes ask of a target, short of its instructions.
 pub trait Architecture: Send + Sync + 'static {
     /// What the object writer and the linker need.
     fn machine(&self) -> Arc<dyn Machine>;
+
+    /// The target to compile for on one of its [boards](Machine::boards), if that lacks something.
+    fn on_board(&self, _board: &str) -> Option<Target> {
+        None
+    }
 
     /// Its registers, stack and C convention.
     fn facts(&self) -> Facts;
@@ -111,6 +116,8 @@ pub struct CAbi {
     pub float_count: Option<Reg>,
     /// Whether a function that returns a struct through memory also returns the address.
     pub returns_buffer: bool,
+    /// Its register windows, if it has such.
+    pub windows: Option<Windows>,
 }
 
 /// What becomes of the remaining argument registers when an argument does not fit in them.

@@ -1,14 +1,15 @@
 //! A target and a runtime-ABI description, checked against each other.
 
-use super::{Architecture, Facts};
+use super::{Architecture, Facts, windows};
 use crate::abi::{
     Convention, Direction, ForeignCalls, Place, Polls, Raise, Reg, RegClass, RegSet, Resume,
     RuntimeAbi, State,
 };
-use crate::ir::{Conv, Symbol, Type, WordSize};
+use crate::ir::{Cfg, Cond, Conv, Function, Symbol, Type, WordSize};
 use std::sync::Arc;
 
 /// All that stays the same from one function to the next.
+#[derive(Clone)]
 pub struct Environment {
     pub(crate) architecture: Arc<dyn Architecture>,
     /// The target's facts.
@@ -21,7 +22,11 @@ pub struct Environment {
     pub allocatable: RegSet,
     /// How to allocate and poll, if the runtime has a heap.
     pub heap: Option<Heap>,
+    /// Whether it is for functions that use [register windows](super::Windows).
+    pub windowed: bool,
     variables: Vec<(State, Variable)>,
+    /// The one for such functions, if the target has them.
+    for_windowed: Option<Box<Environment>>,
 }
 
 /// A [`Place`], with its symbol ready for relocations.
@@ -49,6 +54,23 @@ pub struct Heap {
     /// The registers that the slow path destroys.
     pub clobbers: RegSet,
     pub(crate) slow_path: Symbol,
+}
+
+impl Heap {
+    /// What allocating this many bytes adds to the pointer.
+    pub fn step(&self, bytes: u32) -> i32 {
+        if self.direction == Direction::Down { -(bytes as i32) } else { bytes as i32 }
+    }
+
+    /// How the moved pointer compares with the limit if an allocation must take the slow path.
+    pub fn exhausted(&self) -> Cond {
+        if self.direction == Direction::Down { Cond::ULt } else { Cond::UGt }
+    }
+
+    /// How the pointer compares with the limit if a poll must take the slow path.
+    pub fn interrupted(&self) -> Cond {
+        self.exhausted().swapped().negated()
+    }
 }
 
 /// Why a runtime-ABI description does not suit a target.
@@ -91,6 +113,8 @@ impl Environment {
             allocatable: facts.allocatable - abi.pinned(),
             variables: abi.state.iter().map(|(state, place)| (*state, variable(place))).collect(),
             heap: None,
+            windowed: false,
+            for_windowed: None,
             architecture,
             facts,
             abi,
@@ -107,7 +131,28 @@ impl Environment {
         }
         env.check_registers()?;
         env.check_services()?;
+        env.for_windowed = env.facts.c.windows.as_ref().map(|windows| {
+            Box::new(Environment {
+                allocatable: windows.allocatable,
+                windowed: true,
+                ..env.clone()
+            })
+        });
         Ok(env)
+    }
+
+    /// The environment that a function is compiled in.
+    pub(crate) fn of(&self, func: &Function, cfg: &Cfg) -> &Environment {
+        self.for_windowed.as_deref().filter(|_| windows::suit(self, func, cfg)).unwrap_or(self)
+    }
+
+    /// The heap, for an allocation or poll.
+    ///
+    /// # Panics
+    ///
+    /// If there is none. Legalisation refuses those operations then.
+    pub fn heap(&self) -> &Heap {
+        self.heap.as_ref().expect("legalisation found a heap in the ABI")
     }
 
     /// Where a runtime variable lives.
@@ -122,6 +167,15 @@ impl Environment {
             Conv::C => Some(&self.facts.c.convention),
             Conv::Preserving => Some(&self.abi.preserving),
             Conv::Custom(index) => self.abi.custom.get(usize::from(index)),
+        }
+    }
+
+    /// C's convention, as a caller sees it.
+    pub(crate) fn c_call(&self) -> &Convention {
+        match &self.facts.c.windows {
+            Some(windows) if self.windowed => &windows.from_windowed,
+            Some(windows) => &windows.from_flat,
+            None => &self.facts.c.convention,
         }
     }
 
@@ -224,7 +278,7 @@ impl Environment {
             ForeignCalls::Hooks { leave, resume } => symbols.extend([leave, resume]),
             ForeignCalls::Trampoline { symbol, callee, reload } => {
                 symbols.push(symbol);
-                let args = [&self.facts.c.convention.int_args[..], &[*callee]].concat();
+                let args = [&self.c_call().int_args[..], &[*callee]].concat();
                 self.check_list(&args, RegClass::Int, "a C call")?;
                 for &(to, from) in reload {
                     self.required(to).and(self.required(from))?;

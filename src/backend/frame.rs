@@ -2,7 +2,8 @@
 //!
 //! ```text
 //!   stack arguments received
-//!   growth: room for tail calls that pass more      higher addresses
+//!   save area of register windows                   higher addresses
+//!   growth: room for tail calls that pass more
 //!   linkage, with the return address on top
 //!   saved general-purpose registers, ascending
 //!   saved float registers
@@ -44,6 +45,11 @@ pub struct Frame {
     pub linkage: u32,
     /// Room between the linkage and the stack arguments.
     pub growth: u32,
+    /// Room at the top for what [register windows](super::Windows) save, if the function is entered
+    /// through one.
+    pub save_area: u32,
+    /// Whether it goes on using its window, and so has neither linkage nor saved registers.
+    pub windowed: bool,
     /// The stack arguments that the function must pop.
     pub popped: u32,
     /// Whether the prologue checks the stack limit.
@@ -59,7 +65,7 @@ impl Frame {
     /// The distance from the stack pointer up to a part of the frame.
     pub fn offset(&self, area: Area) -> u32 {
         let linkage = self.locals + self.saved_bytes;
-        let incoming = linkage + self.linkage + self.growth;
+        let incoming = linkage + self.linkage + self.growth + self.save_area;
         match area {
             Area::Outgoing => 0,
             Area::Handler(depth) => self.spills - (depth + 1) * 2 * self.word,
@@ -113,8 +119,11 @@ impl Frames {
             written |= env.allocatable.in_class(RegClass::Int);
         }
         let (conv, popped) = (signature.conv, legal.own.popped_bytes);
-        let linkage = |calls| env.architecture.linkage_bytes(conv, calls);
-        self.bare = Frame { conv, linkage: linkage(false), popped, word, ..Frame::default() };
+        let windowed = env.windowed;
+        let linkage =
+            |calls| if windowed { 0 } else { env.architecture.linkage_bytes(conv, calls) };
+        self.bare =
+            Frame { conv, linkage: linkage(false), popped, word, windowed, ..Frame::default() };
         self.bare.slow_call_padding = padding(self.bare.linkage, facts.stack_align);
 
         let frame = &mut self.full;
@@ -123,6 +132,13 @@ impl Frames {
         frame.saved_bytes = frame.saved.in_class(RegClass::Int).len() * word
             + frame.saved.in_class(RegClass::Float).len() * facts.float_bytes;
         frame.growth = needs.tail_bytes.saturating_sub(popped);
+        if let (Conv::C, Some(windows)) = (conv, &facts.c.windows) {
+            frame.save_area = match (windowed, needs.calls) {
+                (false, _) => windows.bridge_save_area,
+                (true, false) => windows.leaf_save_area,
+                (true, true) => windows.save_area,
+            };
+        }
         frame.spills = needs.outgoing_bytes + needs.handler_depth * 2 * word;
         frame.locals = frame.spill_offset(output.num_spillslots);
         let slot_align = frame.place_slots(func, &needs.slots, facts.stack_align);
@@ -134,7 +150,7 @@ impl Frames {
         frame.linkage = linkage(needs.calls || needs.slow_calls || frame.checks_stack);
         let misalignment = padding(frame.offset(Area::Incoming), facts.stack_align);
         let pads_late = !needs.slow_calls || facts.return_address == ReturnAddress::Stack;
-        if needs.calls || slot_align > word || !pads_late {
+        if needs.calls || slot_align > word || !pads_late || windowed {
             (frame.locals, frame.slow_call_padding) = (frame.locals + misalignment, 0);
         } else {
             frame.slow_call_padding = misalignment;
@@ -142,7 +158,8 @@ impl Frames {
 
         // A slow path's clobbers are not in `self.written`, so a block could miss a register to save.
         let hidden_writes = needs.slow_calls && env.heap.is_some() && !frame.saved.is_empty();
-        if !(facts.shrink_wraps && opt == Opt::Speed && !hidden_writes && self.shrink_wrap(mach)) {
+        let may_wait = facts.shrink_wraps && frame.save_area == 0;
+        if !(may_wait && opt == Opt::Speed && !hidden_writes && self.shrink_wrap(mach)) {
             self.framed.fill(true);
         }
     }

@@ -17,6 +17,8 @@ pub(crate) mod regalloc;
 pub(crate) mod roots;
 pub(crate) mod schedule;
 pub(crate) mod select;
+pub mod table;
+mod windows;
 
 pub use crate::opt::Traits;
 pub use architecture::{Architecture, CAbi, Facts, Leftovers, LiteralPools, ReturnAddress};
@@ -27,3 +29,4 @@ pub use isa::Isa;
 pub use legalise::{Operation, PlatformRoutine};
 pub use mach::RegRef;
 pub use select::Selector;
+pub use windows::Windows;

@@ -72,6 +72,7 @@ impl<I: Isa> Worker for Pipeline<I> {
         log.pass("input", &mut func, |func| cfg.compute(func));
         self.optimiser.inline(&mut func, cfg, inlinable, log);
         self.optimiser.run(&mut func, cfg, traits, log);
+        let env = env.of(&func, cfg);
         legalise::run(env, neighbours, &mut func, cfg, legal, log, |func, cfg, log| {
             if opt != Opt::Fast {
                 self.optimiser.simplify(func, cfg, traits, log);
@@ -92,7 +93,18 @@ impl<I: Isa> Worker for Pipeline<I> {
         log.time("roots", || roots.compute(mach, allocation));
         log.time("frame", || frames.compute(env, func, legal, mach, allocation, opt));
 
-        let input = emit::Input { isa, env, options, func, legal, mach, allocation, roots, frames };
+        let input = emit::Input {
+            isa,
+            env,
+            neighbours,
+            options,
+            func,
+            legal,
+            mach,
+            allocation,
+            roots,
+            frames,
+        };
         log.time("emit", || emit::run(input, &mut self.emission))
     }
 }

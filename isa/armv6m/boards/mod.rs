@@ -7,6 +7,7 @@ use super::field::{Flags, Imm};
 use super::link::routine;
 use super::registers::{LR, R0};
 use super::thumb::Thumb;
+use tamarack::abi::boards::{NO_PINS, POLLED_SLEEP, START_UP};
 use tamarack::output::{Board, Contents, Emulator, ImageFormat, Layout, Region};
 
 const FLASH_BYTES: u64 = 2 << 20;
@@ -16,7 +17,7 @@ const STACK_BYTES: u64 = 32 << 10;
 const PICO_FLASH_START: u64 = 0x1000_0000;
 
 const ENTRY: &str = "tamarack_reset";
-const START_UP: (&str, &str) = ("start.cmm", include_str!("start.cmm"));
+const VECTORS: (&str, &str) = ("vectors.cmm", include_str!("vectors.cmm"));
 
 pub(super) fn all() -> Vec<Board> {
     vec![qemu(), pico()]
@@ -35,7 +36,13 @@ fn qemu() -> Board {
         layout: layout(0, &["vectors"]),
         entry: ENTRY,
         atoms: vec![routine("tamarack_semihost", &[Thumb::Bkpt(Imm::of(0xab)), Thumb::Bx(LR)])],
-        sources: vec![START_UP, ("qemu.cmm", include_str!("qemu.cmm"))],
+        sources: vec![
+            START_UP,
+            VECTORS,
+            NO_PINS,
+            POLLED_SLEEP,
+            ("qemu.cmm", include_str!("qemu.cmm")),
+        ],
         platform: Some(String::new()),
         formats: Vec::new(),
         emulator: Some(Emulator {
@@ -62,7 +69,7 @@ fn pico() -> Board {
         layout: layout(PICO_FLASH_START, &[boot2::SECTION, "vectors"]),
         entry: ENTRY,
         atoms: vec![boot2::atom(), routine("tamarack_idle_if_set", &idle_if_set)],
-        sources: vec![START_UP, ("pico.cmm", include_str!("pico.cmm"))],
+        sources: vec![START_UP, VECTORS, ("pico.cmm", include_str!("pico.cmm"))],
         platform: Some(String::new()),
         formats: vec![ImageFormat { name: "uf2", extension: "uf2", encode: uf2::encode }],
         emulator: None,

@@ -2,24 +2,14 @@
 
 use super::super::inst::{HeapScratch, Inst};
 use super::super::{Imm, Thumb};
-use super::{Emitter, Encode, branch_if, literal, number, skip_if};
-use tamarack::Opt;
+use super::{Emitter, Encode, branch_if, literal, number};
 use tamarack::abi::{Direction, Reg, Resume};
-use tamarack::backend::{Heap, Label, Literal, SlowPath, Variable};
+use tamarack::backend::{Label, Literal, Variable};
 use tamarack::ir::Cond;
 
-fn heap<'a>(e: &Emitter<'a>) -> &'a Heap {
-    e.env().heap.as_ref().expect("legalisation found a heap in the ABI")
-}
-
 pub(super) fn reserve(e: &mut Emitter, d: Reg, bytes: u32, scratch: HeapScratch) {
-    let (heap, (resume, entry)) = (heap(e), slow_path_labels(e));
-    let retries = heap.resume == Resume::Retry;
-    if retries {
-        e.bind(resume);
-    }
-    let is_down = heap.direction == Direction::Down;
-    let step = if is_down { -(bytes as i32) } else { bytes as i32 };
+    let (heap, retry) = (e.env().heap(), e.retry_point());
+    let (is_down, step) = (heap.direction == Direction::Down, heap.step(bytes));
     match (scratch, &heap.pointer, &heap.limit) {
         (None, &Variable::Register(pointer), &Variable::Register(limit)) => {
             if let Some(i) = Imm::new(bytes) {
@@ -43,23 +33,11 @@ pub(super) fn reserve(e: &mut Emitter, d: Reg, bytes: u32, scratch: HeapScratch)
             e.put(Thumb::Cmp(moved, u));
         }
     }
-    let is_full = if is_down { Cond::ULt } else { Cond::UGt };
-    match entry {
-        Some(entry) => branch_if(e, is_full.into(), entry),
-        None => skip_if(e, is_full.negated().into(), |e| {
-            finish_reserve(e, d, bytes, scratch);
-            if retries {
-                e.jump(resume);
-            }
-        }),
-    }
-    if !retries {
-        e.bind(resume);
-    }
+    collect_if(e, heap.exhausted(), retry);
 }
 
 pub(super) fn poll(e: &mut Emitter, scratch: HeapScratch) {
-    let heap = heap(e);
+    let heap = e.env().heap();
     if let Some([t, u]) = scratch {
         read(e, t, &heap.pointer);
         read(e, u, &heap.limit);
@@ -69,14 +47,7 @@ pub(super) fn poll(e: &mut Emitter, scratch: HeapScratch) {
     {
         e.put(Thumb::CmpHigh(pointer, limit));
     }
-    let is_reached = if heap.direction == Direction::Down { Cond::ULe } else { Cond::UGe };
-    match slow_path_labels(e) {
-        (resume, Some(entry)) => {
-            branch_if(e, is_reached.into(), entry);
-            e.bind(resume);
-        }
-        (_, None) => skip_if(e, is_reached.negated().into(), |e| e.call_collector()),
-    }
+    collect_if(e, heap.interrupted(), None);
 }
 
 pub(crate) fn slow_path(e: &mut Emitter, inst: Inst) {
@@ -86,18 +57,14 @@ pub(crate) fn slow_path(e: &mut Emitter, inst: Inst) {
     }
 }
 
-/// Where a slow path goes on, and where it starts unless it lies in line. In line it costs a
-/// cycle, but needs no long branch.
-fn slow_path_labels(e: &mut Emitter) -> (Label, Option<Label>) {
-    if e.opt() == Opt::Size {
-        return (e.label(), None);
-    }
-    let SlowPath { entry, resume } = e.slow_path();
-    (resume, Some(entry))
+fn collect_if(e: &mut Emitter, cond: Cond, retry: Option<Label>) {
+    e.take_slow_path(retry, |e, truth, label| {
+        branch_if(e, if truth { cond } else { cond.negated() }.into(), label);
+    });
 }
 
 fn finish_reserve(e: &mut Emitter, d: Reg, bytes: u32, scratch: HeapScratch) {
-    let heap = heap(e);
+    let heap = e.env().heap();
     e.call_collector();
     if heap.resume == Resume::Completed {
         read(e, d, &heap.pointer);

@@ -1,7 +1,7 @@
 //! Selecting integer arithmetic.
 
 use super::super::inst::{Constant, Inst};
-use super::{Imm, Selector, Thumb, bits, define_constant, number, plain};
+use super::{Imm, Selector, Thumb, define_constant, number, plain};
 use tamarack::backend::RegRef;
 use tamarack::ir::{BinaryOp, Lowered, Op, Overflow, Type, UnaryOp, Value};
 
@@ -21,9 +21,8 @@ pub(super) fn unary(s: &mut Selector, op: UnaryOp, d: Value, x: Value) {
 }
 
 pub(super) fn binary(s: &mut Selector, op: BinaryOp, d: Value, x: Value, y: Value) {
-    let is_swapped = op.is_commutative() && bits(s, x).is_some();
-    let (x, y) = if is_swapped { (y, x) } else { (x, y) };
-    match (op, bits(s, y)) {
+    let (x, y) = s.constant_second(op, x, y);
+    match (op, s.constant32(y)) {
         (BinaryOp::Add, Some(addend)) => add_number(s, d, x, addend),
         (BinaryOp::Sub, Some(subtrahend)) => add_number(s, d, x, subtrahend.wrapping_neg()),
         (BinaryOp::Add, None) if carry(s, Overflow::UAdd, d, x, y) => {}
@@ -142,7 +141,7 @@ fn shift(s: &mut Selector, op: BinaryOp, d: Value, x: Value, count: u32) {
 /// The chip takes a count modulo 256, and the IR modulo 32.
 fn shift_by_register(s: &mut Selector, op: BinaryOp, d: Value, x: Value, mut count: Value) {
     let is_small = matches!(s.pattern(count), Some((Op::Binary(BinaryOp::And), &[_, mask]))
-        if matches!(bits(s, mask), Some(0..32)));
+        if matches!(s.constant32(mask), Some(0..32)));
     if !is_small {
         let masked = s.temporary(Type::Word);
         mask(s, masked, count, 31);

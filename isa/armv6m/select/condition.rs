@@ -3,7 +3,7 @@
 use super::super::inst::{Inst, Test, Tested};
 use super::super::{Flags, Imm, Thumb};
 use super::arithmetic::is_last_use;
-use super::{Selector, bits, number, plain};
+use super::{Selector, number, plain};
 use tamarack::backend::RegRef;
 use tamarack::ir::{BinaryOp, Cond, Op, Overflow, Type, Value};
 
@@ -17,7 +17,7 @@ pub(super) fn test(s: &mut Selector, value: Value) -> Test {
 
 pub(super) fn set(s: &mut Selector, d: Value, op: Op, args: &[Value]) {
     let x = args[0];
-    match (op, bits(s, args[1])) {
+    match (op, s.constant32(args[1])) {
         (Op::Compare(Cond::Lt), Some(0)) => {
             plain(s, |s| Thumb::LsrsImm(s.define(d), s.read(x), Imm::of(31)));
         }
@@ -41,7 +41,7 @@ pub(super) fn select(s: &mut Selector, d: Value, condition: Value, x: Value, y: 
     if let Some(test) = ordering_of_pairs(s, d) {
         return Inst::Set(s.define_early(d), test);
     }
-    let small = |s: &Selector, arm| bits(s, arm).and_then(Imm::new);
+    let small = |s: &Selector, arm| s.constant32(arm).and_then(Imm::new);
     let is_swapped = small(s, y).is_none() && (small(s, x).is_some() || !is_last_use(s, x));
     let (kept, moved) = if is_swapped { (y, x) } else { (x, y) };
     let test = match s.pattern(condition) {
@@ -67,7 +67,7 @@ fn by(instruction: Thumb<RegRef>, holds: impl Into<Flags>) -> Test {
 fn comparison(s: &mut Selector, op: Op, args: &[Value]) -> Test {
     let (x, y) = (args[0], args[1]);
     match op {
-        Op::Compare(cond) if bits(s, x).is_some() => compare(s, cond.swapped(), y, x),
+        Op::Compare(cond) if s.constant32(x).is_some() => compare(s, cond.swapped(), y, x),
         Op::Compare(cond) => compare(s, cond, x, y),
         Op::Overflows(Overflow::SAdd) => by(Thumb::Cmn(s.read(x), s.read(y)), Flags::OVERFLOW),
         Op::Overflows(Overflow::UAdd) => by(Thumb::Cmn(s.read(x), s.read(y)), Flags::CARRY),
@@ -78,7 +78,7 @@ fn comparison(s: &mut Selector, op: Op, args: &[Value]) -> Test {
 }
 
 fn compare(s: &mut Selector, cond: Cond, x: Value, y: Value) -> Test {
-    match (cond, bits(s, y)) {
+    match (cond, s.constant32(y)) {
         (Cond::Ne, Some(0)) => any_bit(s, x),
         (Cond::Eq, Some(0)) => negated(any_bit(s, x)),
         (Cond::Lt, Some(0)) => by(Thumb::CmpImm(s.read(x), Imm::of(0)), Flags::MINUS),
@@ -95,7 +95,7 @@ fn compare(s: &mut Selector, cond: Cond, x: Value, y: Value) -> Test {
 fn any_bit(s: &mut Selector, value: Value) -> Test {
     let (x, mask) = match s.sole_pattern(value) {
         Some((Op::Tag(mask), &[x])) => (x, mask.into()),
-        Some((Op::Binary(BinaryOp::And), &[x, y])) => match bits(s, y) {
+        Some((Op::Binary(BinaryOp::And), &[x, y])) => match s.constant32(y) {
             Some(mask) => (x, mask as u32),
             None => return by(Thumb::Tst(s.read(x), s.read(y)), Flags::NOT_EQUAL),
         },

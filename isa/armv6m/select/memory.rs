@@ -2,7 +2,7 @@
 
 use super::super::inst::{Constant, Inst};
 use super::arithmetic::add_number;
-use super::{Imm, Selector, Thumb, bits, number, temporary};
+use super::{Imm, Selector, Thumb, number, temporary};
 use tamarack::backend::RegRef;
 use tamarack::ir::{Access, Area, BinaryOp, Lowered, Mutability, Op, Type, Value, Width};
 
@@ -67,34 +67,24 @@ fn size(width: Width) -> i32 {
 }
 
 /// Selects whatever must come before the access.
-fn address(s: &mut Selector, mut base: Value, access: Access, width: Width) -> Address {
-    let (mut offset, size) = (access.offset, size(width));
+fn address(s: &mut Selector, pointer: Value, access: Access, width: Width) -> Address {
+    let size = size(width);
     // Signed loads take no offset. The others take up to 31 times their size.
     let has_offset = !matches!(width, Width::S8 | Width::S16);
     let fits = |offset: i32| has_offset && offset % size == 0 && (0..32).contains(&(offset / size));
-    let is_frame =
-        |s: &Selector, value| matches!(s.func.op(value), Op::Lowered(Lowered::FrameAddress(_)));
-    if let Some((x, y)) = sum(s.pattern(base))
-        && let Some(total) = bits(s, y).map(|addend| addend.wrapping_add(offset))
-        && (fits(total) || is_frame(s, x))
-    {
-        (base, offset) = (x, total);
-    }
+    let (base, offset) = s.displaced(pointer, access.offset, fits);
     let is_plain_word = size == 4 && offset % 4 == 0 && access.mutability != Mutability::Volatile;
-    match s.func.op(base) {
-        Op::Lowered(Lowered::FrameAddress(area)) if is_plain_word && offset >= 0 => {
-            return Address::Frame(area, offset as u32);
-        }
-        // Accesses to one datum share its literal if they can.
-        Op::Symbol(symbol, within) if has_offset => {
-            let total = within.wrapping_add(offset);
-            let near = if fits(total) { total } else { 0 };
-            return Address::Displaced(temporary(s, Constant::Symbol(symbol, total - near)), near);
-        }
-        _ => {}
+    if let Op::Lowered(Lowered::FrameAddress(area)) = s.func.op(base)
+        && is_plain_word
+        && offset >= 0
+    {
+        return Address::Frame(area, offset as u32);
+    }
+    if has_offset && let Some((symbol, addend, near)) = s.within_symbol(base, offset, fits) {
+        return Address::Displaced(temporary(s, Constant::Symbol(symbol, addend)), near);
     }
     if offset == 0
-        && let Some((x, y)) = sum(s.sole_pattern(base))
+        && let Some((Op::Offset | Op::Binary(BinaryOp::Add), &[x, y])) = s.sole_pattern(base)
     {
         Address::Indexed(x, y)
     } else if fits(offset) {
@@ -105,12 +95,5 @@ fn address(s: &mut Selector, mut base: Value, access: Access, width: Width) -> A
         Address::Displaced(lowered, 0)
     } else {
         Address::Indexed(base, number(s, offset))
-    }
-}
-
-fn sum(pattern: Option<(Op, &[Value])>) -> Option<(Value, Value)> {
-    match pattern? {
-        (Op::Offset | Op::Binary(BinaryOp::Add), &[x, y]) => Some((x, y)),
-        _ => None,
     }
 }

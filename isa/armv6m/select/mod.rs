@@ -76,10 +76,6 @@ fn number(s: &mut Selector, bits: i32) -> Value {
     temporary(s, Constant::Bits(bits))
 }
 
-fn bits(s: &Selector, value: Value) -> Option<i32> {
-    s.constant(value).map(|bits| bits as i32)
-}
-
 /// Adds the machine instruction that `describe` gives.
 fn plain(s: &mut Selector, describe: impl FnOnce(&mut Selector) -> Thumb<RegRef>) {
     let instruction = describe(s);
@@ -88,7 +84,7 @@ fn plain(s: &mut Selector, describe: impl FnOnce(&mut Selector) -> Thumb<RegRef>
 
 /// Gives up the registers that the slow path destroys, and two more if need be.
 fn heap_scratch(s: &mut Selector) -> HeapScratch {
-    let heap = s.env.heap.as_ref().expect("legalisation found a heap in the ABI");
+    let heap = s.env.heap();
     s.clobber(heap.clobbers);
     if let (Variable::Register(_), Variable::Register(_), Direction::Down) =
         (&heap.pointer, &heap.limit, heap.direction)

@@ -33,7 +33,7 @@ impl<'a, I: Isa> Emitter<'a, I> {
 
     /// Calls the runtime's slow path for the current allocation or poll.
     pub fn call_collector(&mut self) {
-        let heap = self.input.env.heap.as_ref().expect("legalisation found a heap in the ABI");
+        let heap = self.input.env.heap();
         self.emit_slow_call(&heap.slow_path, Conv::Preserving, SafepointKind::Allocation);
         self.adjust_stack(self.frame.slow_call_padding as i32);
     }

@@ -3,11 +3,12 @@
 use super::literals::LONGEST_INSTRUCTION;
 use super::{Assembly, Input, Label, Literal, Memory};
 use crate::Opt;
-use crate::abi::{Reg, RegSet, Safepoints};
-use crate::backend::mach::{Referred, from_allocator};
+use crate::abi::{Reg, RegSet, Resume, Safepoints};
+use crate::backend::legalise::is_routine;
+use crate::backend::mach::{MachOp, Referred, from_allocator};
 use crate::backend::{Environment, Frame, Isa, RegRef};
 use crate::entity::Entity;
-use crate::ir::{Block, Function, Op};
+use crate::ir::{Block, Function, Op, Symbol};
 use regalloc2::{Allocation, Inst};
 
 /// The state of emission: the code so far, the frame, and where the allocator put the operands of
@@ -70,6 +71,16 @@ impl<'a, I: Isa> Emitter<'a, I> {
     #[inline]
     pub fn asm(&mut self) -> &mut Assembly {
         &mut self.memory.code.raw
+    }
+
+    /// The ISA.
+    pub fn isa(&self) -> &'a I {
+        self.input.isa
+    }
+
+    /// Whether a function will be in the same object.
+    pub fn is_defined_here(&self, function: &Symbol) -> bool {
+        self.input.neighbours.definitions.contains_key(function) || is_routine(function.as_str())
     }
 
     /// The target and runtime.
@@ -204,6 +215,34 @@ impl<'a, I: Isa> Emitter<'a, I> {
         let path = SlowPath { entry: self.label(), resume: self.label() };
         self.memory.slow_paths.push((self.block, self.inst, path));
         path
+    }
+
+    /// Marks the start of an allocation, if its slow path comes back there.
+    pub fn retry_point(&mut self) -> Option<Label> {
+        let retry = (self.env().heap().resume == Resume::Retry).then(|| self.label());
+        retry.inspect(|&retry| self.bind(retry))
+    }
+
+    /// Takes the current instruction's [slow path](Isa::emit_slow_path) on a condition, and then
+    /// goes on at `retry`, or else here. `jump_if` is as for [`Emitter::branch`]. For size, the path
+    /// lies in line, where it costs a taken branch but needs no long one.
+    pub fn take_slow_path(
+        &mut self,
+        retry: Option<Label>,
+        jump_if: impl FnOnce(&mut Self, bool, Label),
+    ) {
+        let Input { isa, mach, .. } = self.input;
+        let beyond = self.label();
+        if let (Opt::Size, MachOp::Isa(inst)) = (self.opt(), &mach.insts[self.inst].op) {
+            jump_if(self, false, beyond);
+            isa.emit_slow_path(self, inst);
+            retry.inspect(|&retry| self.jump(retry));
+        } else {
+            let path = SlowPath { entry: self.label(), resume: retry.unwrap_or(beyond) };
+            self.memory.slow_paths.push((self.block, self.inst, path));
+            jump_if(self, true, path.entry);
+        }
+        self.bind(beyond);
     }
 
     pub(super) fn successor(&self, index: usize) -> Label {

@@ -16,7 +16,7 @@ pub use emitter::{Emitter, Location, SlowPath};
 pub use literals::Literal;
 
 use super::frame::Frames;
-use super::legalise::Legal;
+use super::legalise::{Legal, Neighbours};
 use super::mach::{Mach, MachOp, from_allocator};
 use super::roots::Roots;
 use super::{Environment, Isa};
@@ -35,6 +35,7 @@ use rustc_hash::FxHashMap;
 pub(crate) struct Input<'a, I: Isa> {
     pub isa: &'a I,
     pub env: &'a Environment,
+    pub neighbours: &'a Neighbours<'a>,
     pub options: &'a Options,
     pub func: &'a Function,
     pub legal: &'a Legal,

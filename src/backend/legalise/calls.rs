@@ -25,6 +25,13 @@ struct Plan {
     float_count: Option<i64>,
 }
 
+/// Who looks at a signature.
+#[derive(Clone, Copy)]
+enum Side {
+    Callee,
+    Caller { leaves_managed_code: bool },
+}
+
 pub(super) fn run(
     env: &Environment,
     func: &mut Function,
@@ -33,13 +40,14 @@ pub(super) fn run(
 ) -> Result<(), VerifyError> {
     let fail = |func: &Function, rule| VerifyError::in_function(func, None, rule);
     let own;
-    (legal.own, own) = plan(env, &mut func.signature, false).map_err(|rule| fail(func, rule))?;
+    (legal.own, own) =
+        plan(env, &mut func.signature, Side::Callee).map_err(|rule| fail(func, rule))?;
     let mut plans = FxHashMap::default();
     legal.calls.clear();
     for id in func.signatures().keys() {
-        let leaves = is_transition(func, id);
+        let side = Side::Caller { leaves_managed_code: is_transition(func, id) };
         let (layout, plan) =
-            plan(env, func.signature_mut(id), leaves).map_err(|rule| fail(func, rule))?;
+            plan(env, func.signature_mut(id), side).map_err(|rule| fail(func, rule))?;
         legal.calls.push(layout);
         plans.extend(plan.map(|plan| (id, plan)));
     }
@@ -89,9 +97,12 @@ pub(super) fn run(
 fn plan(
     env: &Environment,
     signature: &mut Signature,
-    leaves_managed_code: bool,
+    side: Side,
 ) -> Result<(CallLayout, Option<Box<Plan>>), Rule> {
-    let convention = env.convention(signature.conv).ok_or(Rule::NoService("such convention"))?;
+    let convention = match (signature.conv, side) {
+        (Conv::C, Side::Caller { .. }) => env.c_call(),
+        (conv, _) => env.convention(conv).ok_or(Rule::NoService("such convention"))?,
+    };
     let placement = placement::place(env, signature, convention)?;
     let mut params = registers(&placement.params);
     let mut results = registers(&placement.results);
@@ -110,7 +121,7 @@ fn plan(
         params.push((reg, Type::Word));
     }
     if let ForeignCalls::Trampoline { symbol, callee, .. } = &env.abi.foreign_calls
-        && leaves_managed_code
+        && let Side::Caller { leaves_managed_code: true } = side
     {
         trampoline = Some(symbol.clone());
         params.push((*callee, Type::Word));
@@ -159,7 +170,9 @@ fn check_tail_call(
 ) -> Result<(), &'static str> {
     let (args, kept) = (RegSet::of(&callee.params), own.preserved & env.allocatable);
     let free = env.allocatable.in_class(RegClass::Int) - args - kept;
-    if callee.stack_bytes > 0 && func.signature().conv == Conv::C {
+    if func.signature().conv == Conv::C && env.facts.c.windows.is_some() {
+        Err("C's convention has none, since it uses register windows")
+    } else if callee.stack_bytes > 0 && func.signature().conv == Conv::C {
         Err("C's convention has none with stack arguments")
     } else if callee.stack_bytes > own.stack_bytes.max(callee.popped_bytes) {
         Err("the caller pops stack arguments, and the call has more than its function received")

@@ -5,7 +5,8 @@ use crate::abi::{Direction, Reg, RegClass, RegSet};
 use crate::backend::mach::Mach;
 use crate::backend::{Isa, ReturnAddress, Variable};
 use crate::ir::{
-    Access, Conversion, Effects, Entity, Lowered, Mutability, Op, SymbolId, Table, Type, Value,
+    Access, BinaryOp, Conversion, Effects, Entity, Lowered, Mutability, Op, SymbolId, Table, Type,
+    Value,
 };
 
 #[derive(Clone, Copy)]
@@ -100,6 +101,11 @@ pub(super) fn gather<T>(
 }
 
 impl<'a, I: Isa> Selector<'a, I> {
+    /// The ISA.
+    pub fn isa(&self) -> &'a I {
+        self.isa
+    }
+
     /// The type of a value or temporary.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
@@ -144,6 +150,48 @@ impl<'a, I: Isa> Selector<'a, I> {
         self.func.constant(self.underlying(value))
     }
 
+    /// The low 32 bits of `value`, if it is a constant.
+    #[inline]
+    pub fn constant32(&self, value: Value) -> Option<i32> {
+        self.constant(value).map(|bits| bits as i32)
+    }
+
+    /// The operands of `op`, swapped if it allows that and the first is a constant.
+    pub fn constant_second(&self, op: BinaryOp, x: Value, y: Value) -> (Value, Value) {
+        if op.is_commutative() && self.constant(x).is_some() { (y, x) } else { (x, y) }
+    }
+
+    /// Another base and offset for the same 32-bit address, if `pointer` is a sum with a constant
+    /// that can join the offset: because the total `fits`, or the base is a part of the frame.
+    pub fn displaced(
+        &self,
+        pointer: Value,
+        offset: i32,
+        fits: impl Fn(i32) -> bool,
+    ) -> (Value, i32) {
+        if let Some((Op::Offset | Op::Binary(BinaryOp::Add), &[base, addend])) =
+            self.pattern(pointer)
+            && let Some(total) = self.constant32(addend).map(|addend| addend.wrapping_add(offset))
+            && (fits(total) || matches!(self.func.op(base), Op::Lowered(Lowered::FrameAddress(_))))
+        {
+            return (base, total);
+        }
+        (pointer, offset)
+    }
+
+    /// If `base` is a symbol's address: the symbol, an addend and an offset that `fits`, for the same
+    /// address. The addend is 0 if it can be, so that accesses to one datum share a literal.
+    pub fn within_symbol(
+        &self,
+        base: Value,
+        offset: i32,
+        fits: impl Fn(i32) -> bool,
+    ) -> Option<(SymbolId, i32, i32)> {
+        let Op::Symbol(symbol, addend) = self.func.op(base) else { return None };
+        let total = addend.wrapping_add(offset);
+        Some(if fits(total) { (symbol, 0, total) } else { (symbol, total, 0) })
+    }
+
     /// The operation and operands of `value`, if computing it again in the instruction being
     /// selected is right, and keeps no operand alive across a call.
     #[inline]
@@ -180,10 +228,13 @@ impl<'a, I: Isa> Selector<'a, I> {
             .then(|| (self.func.args(load)[0], access))
     }
 
-    /// The pinned register that still holds `value`, if one does. An instruction that uses it
+    /// The pinned register that still holds a value or temporary, if one does. An instruction that uses it
     /// must say [`Selector::reads_memory`], to stay on the right side of writes to it.
     #[inline]
     pub fn pinned(&self, value: Value) -> Option<Reg> {
+        if value.index() >= self.func.value_count() {
+            return None;
+        }
         let reg = match (self.func.op(value), &self.env.heap) {
             (Op::Lowered(Lowered::Register(reg)), _) => reg,
             (Op::Lowered(Lowered::Reserve { .. }), Some(heap)) => match heap.pointer {

@@ -68,7 +68,11 @@ impl Expander<'_, '_> {
                 let raised = self.b.shl(even, 8);
                 self.b.or(raised, odd)
             }
-            UnaryOp::Popcount if bits <= self.word().bits().into() => numeric::popcount(self.b, x),
+            UnaryOp::Popcount if bits <= self.word().bits().into() => {
+                let counts = numeric::popcount_of_each_byte(self.b, x);
+                let total = self.binary(Mul, counts, 0x0101_0101_0101_0101);
+                self.b.ushr(total, bits - 8)
+            }
             UnaryOp::Popcount => {
                 let [low, high] = self.halves(x).map(|half| self.unary(op, half));
                 let count = self.b.add(low, high);
@@ -96,10 +100,10 @@ impl Expander<'_, '_> {
     fn expand_binary(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
         let (ty, bits) = (self.b.ty(x), self.bits(x));
         match op {
-            Mul => {
+            Mul if bits == 64 => {
                 let ([x0, x1], [y0, y1]) = (self.halves(x), self.halves(y));
-                let (carried, low) = (self.binary(UMulHigh, x0, y0), self.b.mul(x0, y0));
-                let (left, right) = (self.b.mul(x0, y1), self.b.mul(x1, y0));
+                let (carried, low) = (self.binary(UMulHigh, x0, y0), self.binary(Mul, x0, y0));
+                let (left, right) = (self.binary(Mul, x0, y1), self.binary(Mul, x1, y0));
                 let crossed = self.b.add(left, right);
                 let high = self.b.add(carried, crossed);
                 self.join(ty, low, high)

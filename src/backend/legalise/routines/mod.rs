@@ -2,7 +2,7 @@
 //!
 //! Runs before signatures are flattened. On a 32-bit target it leaves only those 64-bit operations
 //! that [`wide`] splits. Every target has, at its word size, addition, subtraction,
-//! multiplication, logic, shifts, comparisons and `select`; it is asked about the rest.
+//! logic, shifts, comparisons and `select`; it is asked about the rest.
 
 mod expand;
 mod library;
@@ -66,7 +66,7 @@ impl Capabilities<'_> {
         }
         match op {
             Op::Unary(UnaryOp::Neg | UnaryOp::Not)
-            | Op::Binary(Add | Sub | Mul | And | Or | Xor | Shl | UShr | SShr)
+            | Op::Binary(Add | Sub | And | Or | Xor | Shl | UShr | SShr)
             | Op::Convert(SignExtend | ZeroExtend | Truncate | Bitcast)
             | Op::Convert(ToInt | Immediate | Bits | Reference) => true,
             _ => (self.supports)(Operation::new(func.word(), op, from, ty)),

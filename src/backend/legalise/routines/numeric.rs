@@ -3,8 +3,8 @@
 use super::super::Editor;
 use crate::ir::{Cond, Conversion, FloatCond, Type, Value};
 
-/// Sums the bits in pairs, then nibbles, then bytes, and the bytes by a multiplication.
-pub(super) fn popcount(b: &mut Editor<'_>, x: Value) -> Value {
+/// Sums the bits in pairs, then nibbles, then bytes.
+pub(super) fn popcount_of_each_byte(b: &mut Editor<'_>, x: Value) -> Value {
     let masked = |b: &mut Editor<'_>, x, shift: i64, mask: i64| {
         let shifted = b.ushr(x, shift);
         b.and(shifted, mask)
@@ -16,9 +16,7 @@ pub(super) fn popcount(b: &mut Editor<'_>, x: Value) -> Value {
     let nibbles = b.add(high, low);
     let neighbours = b.ushr(nibbles, 4);
     let sums = b.add(nibbles, neighbours);
-    let bytes = b.and(sums, 0x0f0f_0f0f_0f0f_0f0f);
-    let total = b.mul(bytes, 0x0101_0101_0101_0101);
-    b.ushr(total, i64::from(b.ty(x).bits(b.func().word()) - 8))
+    b.and(sums, 0x0f0f_0f0f_0f0f_0f0f)
 }
 
 pub(super) fn unsigned_to_float(b: &mut Editor<'_>, x: Value, to: Type) -> Value {
