@@ -4,7 +4,7 @@
 //! so each loop is contiguous. Cold blocks keep their place until emission moves them to the end.
 
 use crate::ir::{Block, Cfg, Function, Op, Table};
-use crate::opt::loops::Loops;
+use crate::ir::loops::Loops;
 
 #[derive(Default)]
 pub(crate) struct Layout {

@@ -11,6 +11,7 @@ pub mod eval;
 mod function;
 pub mod interpret;
 pub mod limits;
+pub(crate) mod loops;
 mod lowered;
 mod module;
 mod op;

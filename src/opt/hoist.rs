@@ -7,8 +7,8 @@
 //! Changes no edge.
 
 use super::Traits;
-use super::loops::{Loop, LoopId, Loops};
 use crate::entity::Table;
+use crate::ir::loops::{Loop, LoopId, Loops};
 use crate::ir::{Block, Cfg, Conversion, Effects, Function, Mutability, Op, Value};
 
 /// The most loops that an instruction moves out of.

@@ -6,7 +6,6 @@ mod dead_code;
 mod divide;
 mod hoist;
 mod inline;
-pub(crate) mod loops;
 mod rotate;
 mod selects;
 mod simplify;
@@ -15,6 +14,7 @@ mod thread;
 
 pub(crate) use inline::Inlinable;
 
+use crate::ir::loops::Loops;
 use crate::ir::{Block, Cfg, Function, Module, Table, Value, VerifyError};
 use crate::pipeline::{Log, Opt, Options, Report};
 
@@ -50,8 +50,7 @@ pub fn optimise(
     let inlinable = Inlinable::new(module, options);
     for func in &mut module.functions {
         cfg.compute(func);
-        optimiser.inline(func, &mut cfg, &inlinable, &mut log);
-        optimiser.run(func, &mut cfg, traits, &mut log);
+        optimiser.run(func, &mut cfg, traits, &inlinable, &mut log);
     }
     Ok(log.report)
 }
@@ -62,34 +61,28 @@ pub(crate) struct Optimiser {
     simplifier: simplify::Simplifier,
     sweeper: dead_code::Sweeper,
     merger: blocks::Merger,
-    loops: loops::Loops,
+    loops: Loops,
 }
 
 impl Optimiser {
-    /// Inlines calls in a verified function. `cfg` is valid before and after.
-    pub fn inline(
+    /// Optimises a verified function. `cfg` is valid before and after.
+    pub fn run(
         &mut self,
         func: &mut Function,
         cfg: &mut Cfg,
+        traits: &Traits,
         inlinable: &Inlinable,
         log: &mut Log,
     ) {
-        let opt = log.options.opt;
-        if opt != Opt::Fast {
-            log.optimisation("tail-loops", func, |func| tail_loops::run(func, cfg));
-            log.optimisation("inline", func, |func| {
-                inline::run(func, cfg, &mut self.loops, inlinable, opt)
-            });
-        }
-    }
-
-    /// Optimises a verified function. `cfg` is valid before and after.
-    pub fn run(&mut self, func: &mut Function, cfg: &mut Cfg, traits: &Traits, log: &mut Log) {
         let opt = log.options.opt;
         if opt == Opt::Fast {
             log.optimisation("divide", func, |func| divide::run(func, cfg, traits, opt));
             return;
         }
+        log.optimisation("tail-loops", func, |func| tail_loops::run(func, cfg));
+        log.optimisation("inline", func, |func| {
+            inline::run(func, cfg, &mut self.loops, inlinable, opt)
+        });
         self.simplify(func, cfg, traits, log);
         // What a test of a join's parameter was threaded through may now be a choice of values.
         if log.optimisation("thread", func, |func| thread::run(func, cfg)) {

@@ -4,8 +4,8 @@
 //!
 //! Leaves the old header after the body, for `simplify` and `blocks` to merge with it.
 
-use super::loops::{LoopId, Loops};
 use crate::entity::Table;
+use crate::ir::loops::{LoopId, Loops};
 use crate::ir::variables::{Var, Variables};
 use crate::ir::{Block, Cfg, Conversion, Effects, Function, Op, Type, Value, Values};
 

@@ -70,8 +70,7 @@ impl<I: Isa> Worker for Pipeline<I> {
 
         log.stage = Stage::Source;
         log.pass("input", &mut func, |func| cfg.compute(func));
-        self.optimiser.inline(&mut func, cfg, inlinable, log);
-        self.optimiser.run(&mut func, cfg, traits, log);
+        self.optimiser.run(&mut func, cfg, traits, inlinable, log);
         let env = env.of(&func, cfg);
         legalise::run(env, neighbours, &mut func, cfg, legal, log, |func, cfg, log| {
             if opt != Opt::Fast {

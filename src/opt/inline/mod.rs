@@ -6,11 +6,10 @@
 
 mod splice;
 
-use super::loops::Loops;
 use super::tail_loops;
+use crate::ir::loops::Loops;
 use crate::ir::{
-    Block, Cfg, Conv, Conversion, Function, Inline, Module, Op, Param, Stage, Symbol, Value,
-    Verifier, limits,
+    Block, Cfg, Conv, Conversion, Function, Inline, Module, Op, Param, Symbol, Value, limits,
 };
 use crate::pipeline::{Opt, Options};
 use rustc_hash::FxHashMap;
@@ -43,13 +42,13 @@ struct Body {
 }
 
 impl Inlinable {
-    /// Collects the candidates of a module that need not be verified yet.
+    /// Collects the candidates of a verified module.
     pub fn new(module: &Module, options: &Options) -> Inlinable {
         let mut bodies = FxHashMap::default();
         if options.opt == Opt::Fast || !options.wants("inline") {
             return Inlinable(bodies);
         }
-        let (mut verifier, mut cfg) = (Verifier::default(), Cfg::default());
+        let mut cfg = Cfg::default();
         let mut untried: FxHashMap<&Symbol, &Function> = module
             .functions()
             .iter()
@@ -62,9 +61,7 @@ impl Inlinable {
             }
             let Some(func) = untried.remove(name) else { continue };
             cfg.compute(func);
-            let Some(size) = size(func, &cfg) else { continue };
-            // The error is reported when the function itself is compiled.
-            if verifier.check(func, &cfg, Stage::Source).is_ok() {
+            if let Some(size) = size(func, &cfg) {
                 bodies.insert(name.clone(), Body::new(func.clone(), &mut cfg, size));
             }
         }
@@ -250,12 +247,6 @@ impl Inliner<'_> {
             };
             body.size <= most && growth <= self.first_count + 2 * MAX_VALUES
         };
-        pays && body.suits(func, site.block) && agrees(func, call, body)
+        pays && body.suits(func, site.block)
     }
-}
-
-/// Whether a call has its callee's signature. One that came with an inlined body is not checked yet.
-fn agrees(func: &Function, call: Value, body: &Body) -> bool {
-    matches!(func.op(call), Op::Call(signature) | Op::TailCall(signature)
-        if func.signatures()[signature].can_call(body.func.signature(), true))
 }

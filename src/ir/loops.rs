@@ -1,7 +1,7 @@
 //! Finds the natural loops of a function, and what goes on in each.
 
+use super::{Block, Cfg, Conv, Effects, Function, Op};
 use crate::entity::Table;
-use crate::ir::{Block, Cfg, Conv, Effects, Function, Op};
 
 entity! {
     /// A natural loop. Inner loops come before the loops around them.
