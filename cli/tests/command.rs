@@ -1,7 +1,8 @@
 //! The `tamarack` command, as a user runs it.
 
 use std::fs;
-use std::process::Command;
+use std::io::Read;
+use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
 const HELLO: &str = r#"
@@ -240,4 +241,52 @@ fn an_object_with_no_entry_embeds_the_runtime_for_c() {
     project.succeed("tamarack build a.cmm --emit obj --stack 1M");
     project.succeed("cc main.c a.o");
     assert_eq!(project.run("./a.out"), quiet(85, ""));
+}
+
+const CROSS: &str = "--target thumbv6m-none-eabi";
+
+#[test]
+fn runs_another_target_in_its_emulator() {
+    let project = Project::new(LIST);
+    let line = format!("tamarack run a.cmm {CROSS} --heap 32K --stack 4K");
+    assert_eq!(project.run(&line), quiet(LIST_STATUS, ""));
+    let message = project.refusal(&format!("env PATH=. {line}"));
+    assert!(message.contains("install the package qemu-system-arm"), "{message}");
+}
+
+#[test]
+fn the_emulator_dies_with_the_command() {
+    let project =
+        Project::new(r#"func tamarack_main() -> word { tamarack_write(1, "!", 1); loop {} }"#);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tamarack"));
+    command.args(["run", "a.cmm"]).args(CROSS.split(' ')).current_dir(project.0.path());
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let mut output = child.stdout.take().unwrap();
+    output.read_exact(&mut [0]).unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    // The pipe ends when the emulator, its last writer, has gone.
+    let mut reader = Command::new("timeout");
+    assert!(reader.args(["30", "cat"]).stdin(output).status().unwrap().success());
+}
+
+#[test]
+fn a_board_implies_its_target_and_formats() {
+    let project = Project::new(HELLO);
+    let built = project.run("tamarack build a.cmm --board pico --emit uf2 --memory flash=16M");
+    assert!(
+        built.errors.contains("of 16777216 bytes") && built.errors.contains("RAM: "),
+        "{built:?}"
+    );
+    assert!(project.read("a.uf2").starts_with("UF2\n"));
+    for (options, cause) in [
+        ("build a.cmm --emit uf2", "needs `--board` pico"),
+        ("build a.cmm --board pico --heap 1M", "does not fit in RAM by"),
+        ("build a.cmm --board pico --memory rom=1K", "it has flash, RAM"),
+        ("build a.cmm --board pico --target x86_64-unknown-linux-gnu", "no such board"),
+        ("run a.cmm --board pico", "pico has no emulator"),
+    ] {
+        let message = project.refusal(&format!("tamarack {options}"));
+        assert!(message.contains(cause), "{options}: {message}");
+    }
 }
