@@ -3,14 +3,19 @@
 //! The allocator needs every block after its dominators, and guesses loop depths from the order,
 //! so each loop is contiguous. Cold blocks keep their place until emission moves them to the end.
 
+use crate::ir::loops::{LoopId, Loops};
 use crate::ir::{Block, Cfg, Function, Op, Table};
-use crate::ir::loops::Loops;
+use std::ops::Range;
 
 #[derive(Default)]
 pub(crate) struct Layout {
     pub order: Vec<Block>,
     pub cold: Table<Block, bool>,
-    loops: Loops,
+    pub loops: Loops,
+    /// The part of `order` that each loop takes.
+    pub extents: Table<LoopId, Range<u32>>,
+    /// Whether every cycle is one of `loops`.
+    pub is_reducible: bool,
 }
 
 impl Layout {
@@ -21,6 +26,11 @@ impl Layout {
         } else {
             self.order.extend_from_slice(cfg.order());
         }
+        self.is_reducible = cfg.order().iter().all(|&block| {
+            let mut later =
+                cfg.predecessors(block).iter().filter(|&&it| cfg.rank(it) >= cfg.rank(block));
+            later.all(|&from| cfg.dominates(block, from))
+        });
         self.find_cold_blocks(func, cfg);
     }
 
@@ -40,13 +50,16 @@ impl Layout {
         };
         // For each open loop, the blocks of it that can come next.
         let mut open = vec![(None, vec![func.entry()])];
-        while let Some((_, ready)) = open.last_mut() {
+        self.extents.reset(loops.len(), 0..0);
+        while let Some((id, ready)) = open.last_mut() {
             let Some(block) = ready.pop() else {
+                id.inspect(|&id| self.extents[id].end = self.order.len() as u32);
                 open.pop();
                 continue;
             };
             self.order.push(block);
             if let Some(id) = loop_headed_by(block) {
+                self.extents[id].start = self.order.len() as u32 - 1;
                 open.push((Some(id), Vec::new()));
             }
             for &next in func.successors(block).iter().rev().filter(|&&to| is_forward(block, to)) {

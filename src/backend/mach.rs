@@ -46,8 +46,13 @@ pub(crate) enum MachOp<T> {
     KeepAlive,
     /// Goes to the block's first successor.
     Jump,
+    /// Copies its first operand to its second. One of them is a slot.
+    Copy,
     /// If the callee is indirect, it is the first operand of these two.
-    Call,
+    Call {
+        /// Whether it keeps no register and is not cold, so that values are saved around it.
+        sweeps: bool,
+    },
     TailCall,
     Return,
     /// Raises through the runtime's stub.
@@ -88,6 +93,7 @@ pub(crate) struct MachBlock {
     pub cold: bool,
     /// Whether it needs a frame, whatever the allocator decides.
     pub uses_frame: bool,
+    pub has_sweeping_call: bool,
 }
 
 /// What selection found that the frame must provide.
@@ -130,6 +136,11 @@ pub(crate) struct Mach<T> {
     /// The index in `blocks` of each IR block.
     pub block_index: crate::ir::Table<Block, u32>,
     pub needs: Needs,
+    pub has_sweeping_calls: bool,
+    /// Whether nothing is live across those, so that the allocator need not see their clobbers.
+    pub hides_sweeps: bool,
+    /// Memory for rebuilding `insts`.
+    pub spare_insts: Vec<MachInst<T>>,
 }
 
 impl<T> Default for Mach<T> {
@@ -144,13 +155,21 @@ impl<T> Default for Mach<T> {
             is_root: Vec::new(),
             block_index: Default::default(),
             needs: Needs::default(),
+            has_sweeping_calls: false,
+            hides_sweeps: false,
+            spare_insts: Vec::new(),
         }
     }
 }
 
 #[inline]
 pub(crate) fn slice<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
-    &items[range.start as usize..range.end as usize]
+    &items[indices(range)]
+}
+
+#[inline]
+pub(crate) fn indices(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
 }
 
 impl<T> Mach<T> {
@@ -238,7 +257,9 @@ impl<T> regalloc2::Function for Mach<T> {
     }
 
     fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
-        self.clobber_sets[usize::from(self.insts[inst.index()].clobbers)]
+        let inst = &self.insts[inst.index()];
+        let is_hidden = self.hides_sweeps && matches!(inst.op, MachOp::Call { sweeps: true });
+        self.clobber_sets[if is_hidden { 0 } else { inst.clobbers.into() }]
     }
 
     fn num_vregs(&self) -> usize {

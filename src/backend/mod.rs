@@ -15,6 +15,7 @@ pub(crate) mod mach;
 mod placement;
 pub(crate) mod regalloc;
 pub(crate) mod roots;
+pub(crate) mod save;
 pub(crate) mod schedule;
 pub(crate) mod select;
 pub mod table;

@@ -16,15 +16,23 @@ impl Allocator {
     /// # Panics
     ///
     /// If selection asked for the impossible, or the checker rejects the result.
-    pub fn run<T>(&mut self, env: &Environment, mach: &Mach<T>, options: &Options) -> &Output {
+    pub fn run<T>(
+        &mut self,
+        env: &Environment,
+        mach: &mut Mach<T>,
+        options: &Options,
+    ) -> &mut Output {
         let machine = machine_env(env);
         let algorithm =
             if options.opt == Opt::Fast { Algorithm::Fastalloc } else { Algorithm::Ion };
         let settings =
             RegallocOptions { algorithm, validate_ssa: options.self_check, verbose_log: false };
-        let output = regalloc2::run_with_ctx(mach, &machine, &settings, &mut self.context)
+        regalloc2::run_with_ctx(mach, &machine, &settings, &mut self.context)
             .unwrap_or_else(|error| panic!("register allocation failed: {error}"));
+        let output = &mut self.context.output;
         if options.self_check {
+            // With the clobbers back, the checker also proves that nothing is live across them.
+            mach.hides_sweeps = false;
             let mut checker = Checker::new(mach, &machine);
             checker.prepare(output);
             checker.run().unwrap_or_else(|errors| panic!("wrong register allocation: {errors:?}"));

@@ -90,7 +90,7 @@ impl Roots {
         }
         let selected = &mach.insts[inst as usize];
         if selected.effects.any(Effects::COLLECTS) {
-            let is_call = matches!(selected.op, MachOp::Call);
+            let is_call = matches!(selected.op, MachOp::Call { .. });
             let is_lost = |root: &Allocation| is_call && root.is_reg();
             assert!(
                 !self.live.members.iter().any(is_lost),

@@ -20,6 +20,7 @@ use crate::backend::legalise::{self, Legal, Neighbours};
 use crate::backend::mach::Mach;
 use crate::backend::regalloc::Allocator;
 use crate::backend::roots::Roots;
+use crate::backend::save::Saver;
 use crate::backend::schedule::Scheduler;
 use crate::backend::{Environment, Isa, emit, select};
 use crate::ir::{Cfg, Function, Stage, VerifyError};
@@ -51,6 +52,7 @@ struct Pipeline<I: Isa> {
     selection: select::Memory,
     mach: Mach<I::Inst>,
     scheduler: Scheduler,
+    saver: Saver,
     allocator: Allocator,
     roots: Roots,
     frames: Frames,
@@ -88,7 +90,12 @@ impl<I: Isa> Worker for Pipeline<I> {
             log.time("schedule", || self.scheduler.run(isa, mach, spare_registers));
             log.dump("schedule", &func.name, || mach.to_string());
         }
+        let at_calls = opt != Opt::Fast && options.wants("save");
+        log.time("save", || self.saver.run(mach, cfg, layout, at_calls));
+        log.dump("save", &func.name, || mach.to_string());
         let allocation = log.time("regalloc", || self.allocator.run(env, mach, options));
+        log.time("save", || self.saver.restore(mach, allocation));
+        let allocation = &*allocation;
         log.time("roots", || roots.compute(mach, allocation));
         log.time("frame", || frames.compute(env, func, legal, mach, allocation, opt));
 
@@ -119,6 +126,7 @@ impl<I: Isa> Pipeline<I> {
             selection: select::Memory::default(),
             mach: Mach::default(),
             scheduler: Scheduler::default(),
+            saver: Saver::default(),
             allocator: Allocator::default(),
             roots: Roots::default(),
             frames: Frames::default(),

@@ -19,7 +19,7 @@ pub struct Emitter<'a, I: Isa> {
     pub(super) block: usize,
     pub(super) inst: usize,
     pub(super) frame: &'a Frame,
-    allocations: &'a [Allocation],
+    pub(super) allocations: &'a [Allocation],
     pub(super) next_block: Option<Label>,
     /// Whether control can reach the end of the code so far.
     pub(super) falls_through: bool,

@@ -28,7 +28,7 @@ use crate::{Opt, Options};
 use buffer::CodeBuffer;
 use calls::Failure;
 use literals::LONGEST_INSTRUCTION;
-use regalloc2::{Edit, Inst, Output, ProgPoint};
+use regalloc2::{Allocation, Edit, Inst, Output, ProgPoint};
 use rustc_hash::FxHashMap;
 
 /// What emission reads.
@@ -200,12 +200,16 @@ impl<I: Isa> Emitter<'_, I> {
         while let [(at, Edit::Move { from, to }), rest @ ..] = edits
             && *at == point
         {
-            let reg = from.as_reg().or(to.as_reg()).expect("no move is from stack to stack");
             self.keep_literals_in_reach(LONGEST_INSTRUCTION);
-            let (to, from) = (self.locate(*to), self.locate(*from));
-            self.input.isa.emit_move(self, from_allocator(reg).class(), to, from);
+            self.emit_move(*to, *from);
             *edits = rest;
         }
+    }
+
+    fn emit_move(&mut self, to: Allocation, from: Allocation) {
+        let reg = from.as_reg().or(to.as_reg()).expect("no move is from stack to stack");
+        let (to, from) = (self.locate(to), self.locate(from));
+        self.input.isa.emit_move(self, from_allocator(reg).class(), to, from);
     }
 
     fn emit_inst(&mut self) {
@@ -231,7 +235,11 @@ impl<I: Isa> Emitter<'_, I> {
                 }
                 self.go_to(self.successor(0));
             }
-            MachOp::Call => self.emit_call(),
+            MachOp::Copy => {
+                let &[from, to] = self.allocations else { unreachable!("a copy has two operands") };
+                self.emit_move(to, from);
+            }
+            MachOp::Call { .. } => self.emit_call(),
             MachOp::TailCall => self.emit_tail_call(),
             MachOp::Return => isa.emit_return(self),
             MachOp::Raise => self.emit_raise(),

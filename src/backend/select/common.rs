@@ -135,7 +135,11 @@ impl<I: Isa> Selector<'_, I> {
         }
         let needs = &mut self.mach.needs;
         (needs.calls, needs.outgoing_bytes) = (true, needs.outgoing_bytes.max(layout.stack_bytes));
-        self.push_op(MachOp::Call);
+        let keeps_nothing = (self.registers - self.pending.clobbers - defined).is_empty();
+        let sweeps = keeps_nothing && !self.mach.blocks[block].cold;
+        self.mach.blocks[block].has_sweeping_call |= sweeps;
+        self.mach.has_sweeping_calls |= sweeps;
+        self.push_op(MachOp::Call { sweeps });
     }
 
     fn select_tail_call(&mut self, call: Value, signature: SigId) {

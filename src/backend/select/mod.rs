@@ -10,7 +10,7 @@ mod operands;
 
 use super::layout::Layout;
 use super::legalise::{Legal, Neighbours};
-use super::mach::{End, Mach, MachBlock, MachInst, Needs, allocator_class};
+use super::mach::{End, Mach, MachBlock, MachInst, Needs, allocator_class, indices};
 use super::{Environment, Isa};
 use crate::Opt;
 use crate::abi::RegSet;
@@ -122,7 +122,7 @@ fn start<T>(mach: &mut Mach<T>, Input { func, cfg, layout, .. }: Input<'_>) {
     mach.is_root.clear();
     mach.clobber_sets.clear();
     mach.clobber_sets.push(PRegSet::empty());
-    mach.needs = Needs::default();
+    (mach.needs, mach.has_sweeping_calls, mach.hides_sweeps) = (Needs::default(), false, false);
     mach.block_index.reset(func.block_count(), 0);
     for (index, &block) in layout.order.iter().enumerate() {
         mach.block_index[block] = index as u32;
@@ -145,6 +145,7 @@ fn start<T>(mach: &mut Mach<T>, Input { func, cfg, layout, .. }: Input<'_>) {
             jump_args: 0..0,
             cold: layout.cold[block],
             uses_frame: false,
+            has_sweeping_call: false,
         });
     }
 }
@@ -199,7 +200,6 @@ impl<I: Isa> Selector<'_, I> {
             });
             VReg::new(number as usize, vreg.class())
         };
-        let indices = |range: &std::ops::Range<u32>| range.start as usize..range.end as usize;
         for block in &self.mach.blocks {
             for vreg in &mut self.mach.block_values[indices(&block.params)] {
                 *vreg = numbered(*vreg);
