@@ -181,6 +181,7 @@ pub struct Item {
 
 #[derive(Debug)]
 pub enum ItemKind {
+    /// An expression, or `let _ = e`.
     Eval(Expr),
     Let(Bindings),
     Types {

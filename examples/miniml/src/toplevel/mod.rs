@@ -80,10 +80,10 @@ fn run_source(session: &mut Session, source: &Source, depth: usize) -> Result<bo
             Phrase::Directive { name, argument, span } => {
                 directive(session, &name, argument, span, source, depth)?
             }
-            Phrase::Items(items) if depth == 0 => session.phrase(items, source)?,
+            Phrase::Items(items) if depth == 0 => session.phrase(&items, source)?,
             Phrase::Items(items) => items
-                .into_iter()
-                .map(|item| session.phrase(vec![item], source))
+                .chunks(1)
+                .map(|item| session.phrase(item, source))
                 .find(|done| !matches!(done, Ok(true)))
                 .unwrap_or(Ok(true))?,
         };

@@ -18,7 +18,7 @@ use crate::middle::curry::general_callee;
 use crate::middle::term::{Const, Definition, Kind, Term, fresh_vars};
 use crate::pretty::Doc;
 use crate::source::{self, Source};
-use crate::syntax::ast::{self, ItemKind, PatternKind};
+use crate::syntax::ast::{self, ItemKind};
 use crate::typing::Typer;
 use crate::typing::env::Entry;
 use crate::typing::print::{TypePrinter, is_listed};
@@ -103,25 +103,12 @@ impl Session {
     }
 
     /// Says whether the phrase ran to its end. If it did not, or has an error, it defines nothing.
-    pub fn phrase(&mut self, mut items: Vec<ast::Item>, source: &Source) -> Result<bool, Error> {
-        // `let _ = e` answers as `e` does.
-        if let [item] = &mut items[..]
-            && let ItemKind::Let(bindings) = &mut item.kind
-            && let Some((_, expr)) = bindings
-                .list
-                .len()
-                .eq(&1)
-                .then(|| {
-                    bindings.list.pop_if(|(pattern, _)| matches!(pattern.kind, PatternKind::Any))
-                })
-                .flatten()
-        {
-            item.kind = ItemKind::Eval(expr);
-        }
+    pub fn phrase(&mut self, items: &[ast::Item], source: &Source) -> Result<bool, Error> {
+        let has_result = matches!(items, [ast::Item { kind: ItemKind::Eval(_), .. }]);
         let (mark, mut typed) = (self.typer.env.mark(), Vec::new());
         let outcome = self
-            .check(&items, source, &mut typed)
-            .and_then(|terms| self.evaluate(&typed, terms, mark));
+            .check(items, source, &mut typed)
+            .and_then(|terms| self.evaluate(&typed, terms, has_result, mark));
         if !matches!(outcome, Ok(true)) {
             self.typer.roll_back(mark);
             typed
@@ -147,7 +134,13 @@ impl Session {
         Ok(terms.map_err(|error| error.report(source))?)
     }
 
-    fn evaluate(&mut self, typed: &[Item], terms: Vec<Term>, mark: usize) -> Result<bool, Error> {
+    fn evaluate(
+        &mut self,
+        typed: &[Item],
+        terms: Vec<Term>,
+        has_result: bool,
+        mark: usize,
+    ) -> Result<bool, Error> {
         let (mut own, mut steps, count) = (Definitions::default(), Vec::new(), terms.len());
         for (index, term) in terms.into_iter().enumerate() {
             let term = self.front.convert(term, "", &mut own);
@@ -157,7 +150,11 @@ impl Session {
                 self.front.outline(term, &mut own)
             });
         }
-        let result_type = if let [Item::Eval(expr)] = typed { Some(&expr.ty) } else { None };
+        let result_type = if let ([Item::Eval(expr)], true) = (typed, has_result) {
+            Some(&expr.ty)
+        } else {
+            None
+        };
         let defined: Vec<Id> = typed.iter().flat_map(defined_by).collect();
         let mut roots: Vec<Symbol> =
             defined.iter().filter_map(|id| symbol_of(self.front.globals.known.get(id)?)).collect();

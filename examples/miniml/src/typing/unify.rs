@@ -49,6 +49,9 @@ impl Unifier {
             }
             (Node::Var(x), _) => return self.link(&a, x, &b),
             (_, Node::Var(y)) => return self.link(&b, y, &a),
+            (Node::Named(x, args), Node::Named(y, _)) if args.is_empty() && Rc::ptr_eq(x, y) => {
+                return Ok(());
+            }
             _ => {}
         }
         if let Some(a) = a.unabbreviated() {

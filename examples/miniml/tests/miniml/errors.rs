@@ -47,7 +47,7 @@ fn what_ocaml_refuses_is_refused() {
             "type bool",
         ),
         ("let f (x : 'a) (y : 'a) = x + 1, y ^ y", "type int, but type string"),
-        ("type t = A let a = A module M = struct type t = A let b : t = a end", "same name"),
+        ("type option = A let a : option = None", "but type option"),
         ("let x = succ 1 2", "too many arguments"),
         ("let x = 1 2", "is not a function"),
         ("let x = if true then 1", "type int, but type unit"),

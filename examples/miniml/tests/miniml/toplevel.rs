@@ -32,7 +32,11 @@ fn a_phrase_that_fails_changes_nothing() {
         r := ["a"]; x + List.length !r;;"#,
     );
     assert!(session.output.ends_with("Exception: Failure \"no\".\n- : int = 2\n"), "{session:?}");
-    assert_eq!(session.errors.matches("error:").count(), 4, "{session:?}");
+    assert_eq!(
+        session.errors.lines().filter(|line| line.contains("error:")).count(),
+        4,
+        "{session:?}"
+    );
 }
 
 #[test]

@@ -31,6 +31,7 @@ end;;
 M.make 1, M.Inner.z;;
 raise (M.Oops M.A);;
 module N = M;;
+module Effect = struct let _ = 1 end;;
 module Empty = struct end;;
 open M;;
 make 2;;

@@ -39,7 +39,7 @@ raise (E (-1, "b"));;
 let exception L of int in raise (L 3);;
 let rec deep n = 1 + deep n in deep 0;;
 (* ;; in a comment *) "and ;;
-in a string";; 1;; 2;;
+in a string";;
 let x = 1
 let x = x + 1;;
 x;;

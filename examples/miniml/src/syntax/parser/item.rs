@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::source::Result;
-use crate::syntax::ast::{Item, ItemKind, Literal, ModuleExpr, Phrase};
+use crate::syntax::ast::{Item, ItemKind, Literal, ModuleExpr, Pattern, PatternKind, Phrase};
 use crate::syntax::lexer::Token;
 
 impl Parser {
@@ -74,7 +74,7 @@ impl Parser {
 
     fn definition(&mut self) -> Result<Option<ItemKind>> {
         let parse: fn(&mut Parser) -> Result<ItemKind> = match self.spelling(0) {
-            "let" => |p| Ok(ItemKind::Let(p.bindings()?)),
+            "let" => Parser::let_definition,
             "type" => |p| {
                 Ok(ItemKind::Types {
                     recursive: !p.eat("nonrec"),
@@ -93,6 +93,16 @@ impl Parser {
         };
         self.at += 1;
         parse(self).map(Some)
+    }
+
+    fn let_definition(&mut self) -> Result<ItemKind> {
+        let mut bindings = self.bindings()?;
+        Ok(match &bindings.list[..] {
+            [(Pattern { kind: PatternKind::Any, .. }, _)] if !bindings.recursive => {
+                ItemKind::Eval(bindings.list.remove(0).1)
+            }
+            _ => ItemKind::Let(bindings),
+        })
     }
 
     fn exception(&mut self) -> Result<ItemKind> {
