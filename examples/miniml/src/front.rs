@@ -8,7 +8,7 @@ use tamarack::ir::{self, Linkage, Module, Symbol, WordSize};
 use tamarack_cli::Error;
 
 use crate::codegen::{self, INDEX_FAILURE};
-use crate::middle::closure::{Conversion, Definitions, Globals, Known, Location};
+use crate::middle::closure::{self, Definitions, Globals, Known, Location};
 use crate::middle::lower::{Lowering, var_of};
 use crate::middle::term::{Const, Definition, Prim, Term};
 use crate::middle::{curry, refs};
@@ -84,7 +84,7 @@ impl Front {
     /// to `output`, with `prefix` before their names.
     pub fn convert(&mut self, mut term: Term, prefix: &str, output: &mut Definitions) -> Term {
         term.for_each_use(&mut |var| self.require(var.id));
-        Conversion::new(&mut self.globals, output, self.word.bits(), prefix).convert(&mut term);
+        closure::convert(&mut term, &mut self.globals, output, self.word.bits(), prefix);
         term
     }
 

@@ -341,14 +341,10 @@ impl Lowering<'_> {
         })
     }
 
-    /// The right side of a `let`; a function there takes the variable's name.
-    pub(super) fn named(&mut self, value: &Value, expr: &Expr) -> Result<Term> {
-        match &expr.kind {
-            ExprKind::Function(cases) => {
-                Ok(Term::function(self.function(Some(value.name.clone()), cases, expr.span)?))
-            }
-            _ => self.expr(expr),
-        }
+    /// The right side of a `let`, if it is a function. That takes the variable's name.
+    pub(super) fn named(&mut self, value: &Value, expr: &Expr) -> Result<Option<(Var, Function)>> {
+        let ExprKind::Function(cases) = &expr.kind else { return Ok(None) };
+        Ok(Some((var_of(value), self.function(Some(value.name.clone()), cases, expr.span)?)))
     }
 
     fn bindings(&mut self, bindings: &Bindings, body: Term) -> Result<Term> {
@@ -356,7 +352,10 @@ impl Lowering<'_> {
             Bindings::Recursive(list) => self.let_rec(list, body),
             Bindings::Plain(list) => list.iter().try_rfold(body, |body, (pattern, expr)| {
                 if let Some(value) = pattern.variable() {
-                    return Ok(body.with(var_of(value), self.named(value, expr)?));
+                    return Ok(match self.named(value, expr)? {
+                        Some(function) => Term::LetFunctions(vec![function], Box::new(body)),
+                        None => body.with(var_of(value), self.expr(expr)?),
+                    });
                 }
                 let (subject, values) = self.subject(expr)?;
                 Ok(self.destructure(&subject, pattern, body)?.with_all(subject.vars(), values))

@@ -64,8 +64,11 @@ impl Lowering<'_> {
         let group = Group(bindings.iter().map(|(value, _)| value.id).collect());
         let (mut before, mut functions, mut fills) = (Vec::new(), Vec::new(), Vec::new());
         for (value, expr) in bindings {
-            let (var, mut term) =
-                (var_of(value), group.strip(self.named(value, expr)?, &mut before));
+            if let Some(function) = self.named(value, expr)? {
+                functions.push(function);
+                continue;
+            }
+            let (var, mut term) = (var_of(value), group.strip(self.expr(expr)?, &mut before));
             let only_stored = group.is_only_stored_by(&mut term);
             let independent =
                 !matches!(term, Term::LetFunctions(..)) && !group.is_mentioned_in(&mut term);

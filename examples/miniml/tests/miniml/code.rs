@@ -36,6 +36,14 @@ fn a_reference_that_a_closure_captures_is() {
 }
 
 #[test]
+fn a_local_function_that_is_only_called_has_no_closure() {
+    assert_counts(
+        "let f x l = let rec has = function [] -> false | y :: l -> x = y + 1 || has l in has l",
+        &[("alloc", 0)],
+    );
+}
+
+#[test]
 fn only_stores_that_may_be_references_have_a_barrier() {
     let record = "type t = { mutable n : int; mutable l : int list }";
     assert_counts(

@@ -1,20 +1,19 @@
 //! Closure conversion. It tracks which variables are constants or known functions, and so makes
-//! constant blocks and closed functions static, and calls direct.
-//!
-//! A function that a `let` names gets a signature of its own: ints as words, floats unboxed, a tuple
-//! taken apart, no closure if it captures nothing. Its closure then points to a small adapter.
+//! constant blocks static and calls direct. `functions.rs` decides how each function is called.
+
+mod functions;
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::curry::{self, closure_header, general_callee, header_length};
+use super::curry;
 use super::fold::fold;
 use super::term::{
-    CLOSURE_TAG, Callee, Const, Definition, Element, Function, Kind, Prim, Static, Symbol, Term,
-    Var, fresh_vars, terms,
+    Const, Definition, Element, Function, Kind, Prim, Static, Symbol, Term, Var, fresh_vars, terms,
 };
 use crate::typing::typed::Id;
+use functions::KnownFunction;
 
 /// A mutable block of constants that is longer than this is copied from static data.
 const LONGEST_INLINE_BLOCK: usize = 8;
@@ -37,41 +36,6 @@ pub struct Known {
     pub function: Option<Rc<KnownFunction>>,
 }
 
-pub struct KnownFunction {
-    pub callee: Rc<Callee>,
-    /// How many parameters the callee has, not counting its closure.
-    params: usize,
-    tupled: bool,
-}
-
-impl KnownFunction {
-    fn arity(&self) -> usize {
-        if self.tupled { 1 } else { self.params }
-    }
-
-    fn call(&self, closure: Term, mut args: Vec<Term>) -> Term {
-        let tuple = Var::fresh(Kind::Any);
-        let mut whole = None;
-        if self.tupled {
-            args = match args.remove(0) {
-                Term::Prim(Prim::Block { .. }, parts) => parts,
-                other => {
-                    whole = Some(other);
-                    self.callee.params[..self.params]
-                        .iter()
-                        .enumerate()
-                        .map(|(at, &kind)| Term::Var(tuple).field(at, Element::Value(kind)))
-                        .collect()
-                }
-            };
-        }
-        args.extend((self.callee.params.len() > self.params).then_some(closure));
-        whole.into_iter().fold(Term::Prim(Prim::Call(self.callee.clone()), args), |call, whole| {
-            call.with(tuple, whole)
-        })
-    }
-}
-
 /// What lasts from one top-level item to the next.
 #[derive(Default)]
 pub struct Globals {
@@ -88,25 +52,42 @@ impl Globals {
     }
 }
 
-pub struct Conversion<'a> {
+struct Conversion<'a> {
     globals: &'a mut Globals,
     output: &'a mut Definitions,
     word_bits: u32,
     /// Starts every symbol: the library module, or nothing.
     prefix: &'a str,
     locals: FxHashMap<Id, Known>,
+    /// The variables that are used as more than the function of a call.
+    escaping: FxHashSet<Id>,
 }
 
-impl<'a> Conversion<'a> {
-    pub fn new(
-        globals: &'a mut Globals,
-        output: &'a mut Definitions,
-        word_bits: u32,
-        prefix: &'a str,
-    ) -> Conversion<'a> {
-        Conversion { globals, output, word_bits, prefix, locals: FxHashMap::default() }
-    }
+/// Converts a top-level item. Its functions and data go to `output`, with `prefix` before their names.
+pub fn convert(
+    term: &mut Term,
+    globals: &mut Globals,
+    output: &mut Definitions,
+    word_bits: u32,
+    prefix: &str,
+) {
+    let mut escaping = FxHashSet::default();
+    find_escaping(term, &mut escaping);
+    Conversion { globals, output, word_bits, prefix, locals: FxHashMap::default(), escaping }
+        .convert(term);
+}
 
+fn find_escaping(term: &mut Term, escaping: &mut FxHashSet<Id>) {
+    match term {
+        Term::Var(var) => _ = escaping.insert(var.id),
+        Term::Prim(Prim::Apply, operands) if matches!(operands[0], Term::Var(_)) => {
+            operands[1..].iter_mut().for_each(|arg| find_escaping(arg, escaping));
+        }
+        _ => term.for_each_child(|child| find_escaping(child, escaping)),
+    }
+}
+
+impl Conversion<'_> {
     fn define(&mut self, name: &str, contents: Static) -> Symbol {
         let symbol = self.globals.symbol(self.prefix, name);
         self.output.insert(symbol.clone(), Definition::Data(contents));
@@ -144,7 +125,7 @@ impl<'a> Conversion<'a> {
         }
     }
 
-    pub fn convert(&mut self, term: &mut Term) {
+    fn convert(&mut self, term: &mut Term) {
         match term {
             Term::Var(var) => *term = self.value_of(*var),
             Term::Let(var, value, body) => *term = self.binding(*var, value.take(), body.take()),
@@ -298,8 +279,14 @@ impl<'a> Conversion<'a> {
                 }
                 _ => args.iter_mut().for_each(|arg| self.convert(arg)),
             }
-            self.convert(&mut function);
-            return known.call(function, args);
+            let hidden = match &known.lifted {
+                Some(vars) => vars.iter().map(|&var| self.value_of(var)).collect(),
+                None => {
+                    self.convert(&mut function);
+                    vec![function]
+                }
+            };
+            return known.call(args, hidden);
         }
         let vars = fresh_vars(args.len().max(known.arity()));
         let call = function.apply(terms(&vars[..known.arity()]));
@@ -316,172 +303,6 @@ impl<'a> Conversion<'a> {
         let mut term = rest.with_all(&vars, args);
         self.convert(&mut term);
         term
-    }
-
-    /// The variables of enclosing functions, and the other members of the group, that a function uses.
-    fn captures(&self, own: Var, function: &mut Function, group: &FxHashSet<Id>) -> Vec<Var> {
-        let (mut captured, mut seen) = (Vec::new(), FxHashSet::from_iter([own.id]));
-        function.body.for_each_use(&mut |var| {
-            let location = self.locals.get(&var.id).map(|known| &known.location);
-            let is_outer = matches!(location, Some(Location::Local(_) | Location::Captured { .. }));
-            if (is_outer || group.contains(&var.id)) && seen.insert(var.id) {
-                captured.push(var);
-            }
-        });
-        captured
-    }
-
-    /// A float result can be unboxed only if every tail call returns it unboxed too, or it would no longer
-    /// be a tail call. The group's members that return floats stand or fall together.
-    fn can_unbox_results(&self, functions: &[(Var, Function)]) -> bool {
-        let floats = || functions.iter().filter(|(_, function)| function.result == Kind::Float);
-        let arity = |function: &Function| if function.tupled { 1 } else { function.params.len() };
-        let members: FxHashMap<Id, usize> =
-            floats().map(|(var, function)| (var.id, arity(function))).collect();
-        let mut returns_boxed = |term: &Term| {
-            let Term::Prim(Prim::Apply, operands) = term else { return false };
-            let Term::Var(var) = operands[0] else { return true };
-            let known = self
-                .known(var)
-                .and_then(|known| known.function.as_ref())
-                .filter(|known| known.callee.result == Kind::Float);
-            known.map(|known| known.arity()).or(members.get(&var.id).copied())
-                != Some(operands.len() - 1)
-        };
-        floats().all(|(_, function)| {
-            function.name.is_some() && !function.body.any_tail(&mut returns_boxed)
-        })
-    }
-
-    fn signature(
-        &mut self,
-        function: &Function,
-        closed: bool,
-        unbox_result: bool,
-    ) -> KnownFunction {
-        let symbol = self.globals.symbol(self.prefix, function.name.as_deref().unwrap_or("fun"));
-        let result =
-            if unbox_result && function.result == Kind::Float { Kind::Float } else { Kind::Any };
-        let mut params: Vec<Kind> = function.params.iter().map(|param| param.kind).collect();
-        let gains = closed || result == Kind::Float || params.contains(&Kind::Float);
-        let callee = if function.name.is_some() && gains {
-            params.extend((!closed).then_some(Kind::Any));
-            Rc::new(Callee { symbol, params, result })
-        } else {
-            general_callee(symbol, params.len() + 1)
-        };
-        KnownFunction { callee, params: function.params.len(), tupled: function.tupled }
-    }
-
-    /// The fields that start the function's closure.
-    fn header(&mut self, known: &KnownFunction) -> Vec<Const> {
-        let Callee { symbol, params, result } = &*known.callee;
-        if !known.tupled
-            && params.len() > known.params
-            && params.iter().chain([result]).all(|&kind| kind == Kind::Any)
-        {
-            return closure_header(symbol, known.arity());
-        }
-        let params = fresh_vars(known.arity() + 1);
-        let body = known.call(Term::Var(params[known.arity()]), terms(&params[..known.arity()]));
-        let callee = general_callee(format!("{}.adapter", symbol.as_str()).into(), params.len());
-        let header = closure_header(&callee.symbol, known.arity());
-        self.output.insert(
-            callee.symbol.clone(),
-            Definition::Function { callee, params, body, runs_once: false },
-        );
-        header
-    }
-
-    fn functions(&mut self, mut functions: Vec<(Var, Function)>, mut body: Term) -> Term {
-        let group: FxHashSet<Id> = functions.iter().map(|(var, _)| var.id).collect();
-        let mut captures: Vec<Vec<Var>> = functions
-            .iter_mut()
-            .map(|(var, function)| self.captures(*var, function, &group))
-            .collect();
-        let closed = captures.iter().flatten().all(|var| group.contains(&var.id));
-        let unbox_results = self.can_unbox_results(&functions);
-
-        let (mut members, mut headers) = (Vec::new(), Vec::new());
-        for (var, function) in &functions {
-            let known = self.signature(function, closed, unbox_results);
-            let header = self.header(&known);
-            let location = if closed {
-                let symbol: Symbol = format!("{}.closure", known.callee.symbol.as_str()).into();
-                self.output
-                    .insert(symbol.clone(), Definition::Data(Static::Block(CLOSURE_TAG, header)));
-                Location::Constant(Const::Block(symbol))
-            } else {
-                headers.push(header);
-                Location::Local(*var)
-            };
-            self.locals.insert(var.id, Known { location, function: Some(Rc::new(known)) });
-            members.push(*var);
-        }
-        if closed {
-            captures.iter_mut().for_each(Vec::clear);
-        }
-        for ((var, function), captured) in functions.into_iter().zip(&captures) {
-            self.function(var, function, captured, &group);
-        }
-
-        // A closure gets the members that are allocated after it by assignment.
-        let (mut unallocated, mut closures, mut patches) = (group, Vec::new(), Vec::new());
-        for ((&var, header), captured) in members.iter().zip(headers).zip(&captures) {
-            unallocated.remove(&var.id);
-            let mut fields: Vec<Term> = header.into_iter().map(Term::Const).collect();
-            for &other in captured {
-                if unallocated.contains(&other.id) {
-                    let operands =
-                        vec![Term::Var(var), Term::int(fields.len() as i64), Term::Var(other)];
-                    patches.push(Term::Prim(Prim::Store(Element::Value(Kind::Any)), operands));
-                }
-                fields.push(if unallocated.contains(&other.id) {
-                    Term::UNIT
-                } else {
-                    self.value_of(other)
-                });
-            }
-            closures
-                .push((var, Term::Prim(Prim::Block { tag: CLOSURE_TAG, mutable: true }, fields)));
-        }
-        self.convert(&mut body);
-        members.iter().for_each(|var| drop(self.locals.remove(&var.id)));
-        let body = if patches.is_empty() {
-            body
-        } else {
-            Term::Sequence(patches.into_iter().chain([body]).collect())
-        };
-        closures.into_iter().rfold(body, |body, (var, closure)| body.with(var, closure))
-    }
-
-    /// Converts the body of the function called `own`, in which that variable is its closure.
-    fn function(
-        &mut self,
-        own: Var,
-        Function { mut params, mut body, .. }: Function,
-        captured: &[Var],
-        group: &FxHashSet<Id>,
-    ) {
-        let Some(known) = self.locals[&own.id].function.clone() else {
-            unreachable!("the group's members are known")
-        };
-        let mut bound = locals(&params);
-        for (at, var) in captured.iter().enumerate() {
-            let (index, mutable) = (header_length(known.arity()) + at, group.contains(&var.id));
-            let location = Location::Captured { closure: own, index, kind: var.kind, mutable };
-            bound.push((
-                var.id,
-                Known { location, function: self.locals[&var.id].function.clone() },
-            ));
-        }
-        self.scoped(bound, &mut body);
-        params.extend((known.callee.params.len() > params.len()).then_some(own));
-        let callee = known.callee.clone();
-        self.output.insert(
-            callee.symbol.clone(),
-            Definition::Function { callee, params, body, runs_once: false },
-        );
     }
 }
 
