@@ -290,3 +290,27 @@ fn a_board_implies_its_target_and_formats() {
         assert!(message.contains(cause), "{options}: {message}");
     }
 }
+
+#[test]
+fn reduce_keeps_what_a_command_looks_for() {
+    let project = Project::new(LIST);
+    let reduced = project.run("tamarack reduce a.cmm -- grep -q srem");
+    assert_eq!(reduced.status, 0, "{reduced:?}");
+    assert!(reduced.output.contains("srem") && reduced.output.lines().count() < 8, "{reduced:?}");
+    assert!(project.refusal("tamarack reduce a.cmm -- false").contains("does not exit with 0"));
+    assert!(project.refusal("tamarack reduce a.cmm -o a.cmm -- true").contains("would overwrite"));
+}
+
+#[test]
+fn reduce_compares_with_the_interpreter() {
+    assert!(
+        Project::new(HELLO)
+            .refusal("tamarack reduce a.cmm")
+            .contains("does what the interpreter does")
+    );
+    let too_large = format!("opaque(alloc(300 << 10{}))\n    return sum", ", list".repeat(300));
+    let reduced = Project::new(LIST.replace("1000", "3").replace("return sum", &too_large))
+        .run("tamarack reduce a.cmm");
+    assert!(reduced.output.contains("it allocates 2408 bytes"), "{reduced:?}");
+    assert!(reduced.output.lines().count() < 12, "{reduced:?}");
+}

@@ -1,10 +1,11 @@
 //! The interpreter as a judge, and the checks that need no target.
 
 use crate::dice::Dice;
+use crate::generate::ENTRY;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 use tamarack::ir::interpret::{self, Interpreter, Outcome, reference};
-use tamarack::ir::{Module, Type, text};
+use tamarack::ir::{Module, Type, WordSize, text};
 use tamarack::{Opt, Options, Traits};
 
 /// Far more instructions than a generated program runs.
@@ -46,8 +47,17 @@ pub fn guarded<T>(check: impl FnOnce() -> Result<T, Finding>) -> Result<T, Findi
 
 /// The word that a program's entry returns, zero-extended, under the strictest rules.
 pub fn digest(module: &Module, entry: &str, seed: u8) -> Result<u64, Finding> {
+    digest_within(module, entry, seed, FUEL)
+}
+
+pub(crate) fn digest_within(
+    module: &Module,
+    entry: &str,
+    seed: u8,
+    fuel: u64,
+) -> Result<u64, Finding> {
     let mut options: interpret::Options = reference::options();
-    (options.fuel, options.seed, options.polls_in_loops) = (Some(FUEL), seed, true);
+    (options.fuel, options.seed, options.polls_in_loops) = (Some(fuel), seed, true);
     (options.stack_overflow, options.max_depth) = (None, 500);
     let mut interpreter = Interpreter::new(module, options).map_err(|error| error.to_string())?;
     match interpreter.call(entry, &[]).map_err(|error| error.to_string())? {
@@ -83,14 +93,14 @@ pub struct Optimisation {
 
 impl Optimisation {
     /// For a target of any traits: one pass alone, all but one, or all.
-    pub fn choose(module: &Module, dice: &mut Dice) -> Optimisation {
+    pub fn choose(word: WordSize, dice: &mut Dice) -> Optimisation {
         let mut traits = Traits::default();
         let flags =
             [&mut traits.multiply_high, &mut traits.divide, &mut traits.select, &mut traits.floats];
         flags.into_iter().for_each(|flag| *flag = dice.one_in(2));
         // The interpreter takes every loop to poll.
         traits.polls = true;
-        traits.value_offset = (!dice.one_in(8)).then_some(module.word().bytes() as i32);
+        traits.value_offset = (!dice.one_in(8)).then_some(word.bytes() as i32);
         let mut options = Options::new(dice.pick(&[Opt::Speed, Opt::Speed, Opt::Size, Opt::Fast]));
         let (manner, chosen) = (dice.below(3), dice.pick(PASSES));
         let skipped =
@@ -101,18 +111,18 @@ impl Optimisation {
     }
 
     /// Checks that it keeps the program's result, which is `expected`.
-    pub fn check(&self, module: &Module, entry: &str, expected: u64) -> Result<(), Finding> {
+    pub fn check(&self, module: &Module, expected: u64) -> Result<(), Finding> {
         guarded(|| {
             let mut module = module.clone();
             let optimised = tamarack::optimise(&mut module, &self.traits, &self.options);
             optimised.map_err(|error| error.to_string())?;
-            agree(expected, digest(&module, entry, 1)?)
+            agree(expected, digest(&module, ENTRY, 1)?)
         })
     }
 }
 
 /// Checks that a program's text parses back to a program with the same text and result.
-pub fn check_round_trip(module: &Module, entry: &str, expected: u64) -> Result<(), Finding> {
+pub fn check_round_trip(module: &Module, expected: u64) -> Result<(), Finding> {
     guarded(|| {
         let printed = module.to_string();
         let parsed = text::parse(module.word(), "printed.cmm", &printed);
@@ -121,8 +131,20 @@ pub fn check_round_trip(module: &Module, entry: &str, expected: u64) -> Result<(
         if let Some((was, is)) = printed.lines().zip(again.lines()).find(|(was, is)| was != is) {
             return Err(format!("text changed: `{was}` became `{is}`"));
         }
-        agree(expected, digest(&parsed, entry, 0)?)
+        agree(expected, digest(&parsed, ENTRY, 0)?)
     })
+}
+
+/// Panics, with a shrunk program, unless `check` accepts a generated program and its right result.
+pub fn assert_holds(
+    module: &Module,
+    setting: &str,
+    check: impl Fn(&Module, u64) -> Result<(), Finding>,
+) {
+    let expected = digest(module, ENTRY, 0).expect("the program is valid");
+    if check(module, expected).is_err() {
+        panic!("{}", shrink(module.clone(), ENTRY, setting, check));
+    }
 }
 
 /// Shrinks a program that `check` finds fault with, to one with one right result and a fault of the

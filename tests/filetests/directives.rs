@@ -11,16 +11,8 @@ pub struct File {
     pub runs: Vec<Run>,
     /// Each message, with the source that follows it.
     pub errors: Vec<(String, String)>,
-    pub snapshots: Snapshots,
     pub stress: bool,
     pub polls_in_loops: bool,
-}
-
-#[derive(Default)]
-pub struct Snapshots {
-    pub optimised: bool,
-    /// The starts of the triples whose listings are kept.
-    pub listings: Vec<String>,
 }
 
 pub struct Run {
@@ -53,8 +45,6 @@ impl File {
             match head.split(' ').collect::<Vec<_>>()[..] {
                 ["stress"] => file.stress = true,
                 ["polls", "in", "loops"] => file.polls_in_loops = true,
-                ["optimised"] => file.snapshots.optimised = true,
-                ["listing"] => file.snapshots.listings.push(rest.into()),
                 ["error"] => file.errors.push((rest.into(), String::new())),
                 ["run", ref only @ ..] => {
                     let origin = format!("{name}.cmm:{number}: {rest}");

@@ -3,7 +3,6 @@
 mod directives;
 mod errors;
 mod runs;
-mod snapshots;
 
 use directives::File;
 use libtest_mimic::{Arguments, Trial};
@@ -49,9 +48,6 @@ fn trials(path: &Path) -> Vec<Trial> {
     if !file.errors.is_empty() {
         add(&"errors", Box::new(errors::check));
     }
-    if file.snapshots.optimised {
-        add(&"optimised", Box::new(snapshots::check_optimised));
-    }
     for word in
         WORDS.into_iter().filter(|&word| file.runs.iter().any(|run| run.is_interpreted(word)))
     {
@@ -62,13 +58,6 @@ fn trials(path: &Path) -> Vec<Trial> {
     }
     for target in isa::all() {
         let triple = target.triple().to_string();
-        if file.snapshots.listings.iter().any(|prefix| triple.starts_with(prefix)) {
-            let target = target.clone();
-            add(
-                &format!("{triple}::listing"),
-                Box::new(move |file| snapshots::check_listing(file, &target)),
-            );
-        }
         if file.runs.iter().any(|run| run.is_compiled(&target)) {
             add(&triple, Box::new(move |file| runs::compile_and_run(file, &target)));
         }

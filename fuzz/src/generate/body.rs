@@ -30,6 +30,8 @@ pub(super) const STATEMENTS: &[(usize, Statement)] = &[
     (3, |body| body.inspect()),
     (2, |body| body.use_root()),
     (2, |body| body.relocate()),
+    (1, |body| body.choose_address()),
+    (1, |body| body.freeze()),
     (1, |body| body.poll()),
     (5, |body| body.if_else()),
     (2, |body| body.switch()),
@@ -83,7 +85,6 @@ impl<'a, 'd> Body<'a, 'd> {
     pub fn function(plan: &'a Plan, index: usize, dice: &'a mut Dice<'d>) -> (Function, Summary) {
         let me = &plan.functions[index];
         let mut b = Builder::new(plan.word(), &me.callee.symbol, me.callee.signature.clone());
-        b.set_inline(dice.pick(&[Inline::Never, Inline::Auto, Inline::Auto, Inline::Always]));
         let start = b.word(index as i64);
         let mut body = Body {
             digest: b.var(start),
@@ -108,6 +109,9 @@ impl<'a, 'd> Body<'a, 'd> {
             body.b.set_linkage(Linkage::Local);
             body.ordinary();
         }
+        // A large frame that is forced into a recursive caller would overflow the stack.
+        let keenest = if body.has_large_frame { Inline::Auto } else { Inline::Always };
+        body.b.set_inline(body.dice.pick(&[Inline::Never, Inline::Auto, Inline::Auto, keenest]));
         (body.b.finish().expect("the generator uses the builder rightly"), body.summary)
     }
 

@@ -85,7 +85,11 @@ impl<'a> Body<'a, '_> {
             let is_struct = |param: &Param| matches!(param, Param::Struct(_));
             (from.conv, &from.results) == (to.conv, &to.results)
                 && !to.params.iter().chain(&to.results).any(is_struct)
-                && me.limits.tail_words.is_some_and(|most| plan.words(to.param_types()) <= most)
+                && me.limits.tail_words.is_some_and(|most| {
+                    // Where the caller pops, as much may be passed as was received.
+                    let reuses = most > 0 && from.conv != Conv::C && from.params == to.params;
+                    reuses || plan.words(to.param_types()) <= most
+                })
         };
         let is_allowed = self.b.current_handler().is_none();
         let Some(callee) = self.choose_callee(|callee| is_allowed && fits(callee)) else {

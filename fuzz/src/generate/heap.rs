@@ -7,7 +7,7 @@ use super::body::{Body, Item};
 use super::memory::{AREA_BYTES, Area, Base};
 use super::statics::{self, OBJECTS, ROOT_COUNT, ROOTS};
 use tamarack::abi::layout;
-use tamarack::ir::Type::{F32, I32, Val, Word};
+use tamarack::ir::Type::{Addr, F32, I32, Val, Word};
 use tamarack::ir::{Access, BinaryOp, Cond, Value, Width};
 
 const MUTABLE_TAG: i64 = 0;
@@ -75,8 +75,9 @@ impl Body<'_, '_> {
             fields.push(repeated.unwrap_or_else(|| self.value(Val)));
         }
         let block = self.b.alloc(&fields);
-        if mutable && self.dice.one_in(4) {
-            // Until the next safepoint a new block needs no barrier, even to refer to itself.
+        if self.dice.one_in(4) {
+            // Until the next safepoint a new block needs no barrier, even to refer to itself. An
+            // immutable one may be changed too, since nothing has read it.
             self.b.store(block, self.b.word_bytes(), self.dice.pick(&[block, fields[1]]));
         }
         self.scope.push(Item::Val(block, Shape::Record { fields: count, mutable }));
@@ -199,6 +200,33 @@ impl Body<'_, '_> {
         let after = derive(self);
         self.observe(before);
         self.observe(after);
+    }
+
+    /// Reads one of two fields through an `addr` that is chosen, hidden, merged or stepped.
+    pub fn choose_address(&mut self) {
+        let (Some((first, ..)), Some((second, ..))) = (self.record(), self.record()) else {
+            return;
+        };
+        let (condition, word_bytes) = (self.condition(), i64::from(self.b.word_bytes()));
+        let (x, y) = (self.b.offset(first, 0), self.b.offset(second, word_bytes));
+        let chosen = match self.dice.below(4) {
+            0 => self.b.select(condition, x, y),
+            1 => self.b.opaque(y),
+            2 if !self.may_collect() => {
+                let cursor = self.b.var(x);
+                self.count_up(2, |body, _| {
+                    let field = body.b.get(cursor);
+                    let (contents, next) =
+                        (body.b.load(Val, field, 0), body.b.offset(field, word_bytes));
+                    body.b.set(cursor, next);
+                    body.observe(contents);
+                });
+                y
+            }
+            _ => self.b.if_else(condition, &[Addr], |_| [x], |_| [y])[0],
+        };
+        let field = self.b.load(Val, chosen, 0);
+        self.remember(field);
     }
 
     pub fn poll(&mut self) {

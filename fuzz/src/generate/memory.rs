@@ -64,10 +64,7 @@ impl Body<'_, '_> {
             self.absorb(misalignment);
             let far = (bytes > AREA_BYTES).then_some(bytes - AREA_BYTES);
             for start in far.into_iter().chain([0]).map(|start| start as i32) {
-                for offset in (0..AREA_BYTES as i32).step_by(self.b.word_bytes() as usize) {
-                    let contents = self.operand(Word);
-                    self.b.store(address, start + offset, contents);
-                }
+                self.fill(slot, start);
                 self.scope.push(Item::Area(Area {
                     base,
                     start,
@@ -140,6 +137,26 @@ impl Body<'_, '_> {
         let (result, again) = (self.b.binary(op, other, old), self.load_from(place));
         self.observe(result);
         self.observe(again);
+    }
+
+    /// Writes a new slot, and from then on reads it as immutable.
+    pub fn freeze(&mut self) {
+        if self.repeats > 1 {
+            return;
+        }
+        let slot = self.b.slot(AREA_BYTES, 8);
+        self.fill(slot, 0);
+        let area = Area { base: Base::Slot(slot), start: 0, bytes: AREA_BYTES, writable: false };
+        self.scope.push(Item::Area(area));
+        self.load_any();
+    }
+
+    fn fill(&mut self, slot: Slot, start: i32) {
+        let address = self.b.slot_address(slot);
+        for offset in (0..AREA_BYTES as i32).step_by(self.b.word_bytes() as usize) {
+            let contents = self.operand(Word);
+            self.b.store(address, start + offset, contents);
+        }
     }
 
     /// A place that was used before, or a new one.

@@ -22,6 +22,9 @@ use plan::Plan;
 use tamarack::abi::{Convention, RuntimeAbi};
 use tamarack::ir::{Conv, Module, State, Symbol, WordSize};
 
+/// The usual name of a program's entry.
+pub const ENTRY: &str = "entry";
+
 /// What a program may use.
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -55,7 +58,7 @@ impl Config {
             |conv| ConventionLimits { conv, result_words: 8, tail_words: Some(usize::MAX) };
         Config {
             word,
-            entry: "entry".into(),
+            entry: ENTRY.into(),
             conventions: [Conv::Managed, Conv::C, Conv::Preserving, Conv::Custom(0)]
                 .map(unlimited)
                 .into(),

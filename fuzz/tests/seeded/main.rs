@@ -3,8 +3,11 @@
 mod c_calls;
 mod compiled;
 mod generator;
+mod interpreter;
+mod misuse;
 mod mutated;
 mod passes;
+mod reach;
 mod reducer;
 
 use tamarack::ir::{Module, WordSize};

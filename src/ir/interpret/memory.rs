@@ -212,6 +212,19 @@ impl Memory {
         }
     }
 
+    /// The address of new writable bytes, like those of a data item.
+    pub(super) fn reserve(&mut self, bytes: u64) -> Result<Datum, Fault> {
+        let bottom = DATA.start + self.options.address_shift();
+        let start =
+            place_after(self.data.last().map_or(bottom, |it| it.region.end()), self.word.bytes());
+        if bytes > DATA.end.saturating_sub(start).min(self.options.heap_bytes) {
+            return Err(Fault::OutOfMemory);
+        }
+        let region = Region::undefined(self.word, start, bytes as usize);
+        self.data.push(Static { region, kind: DataKind::Writable, roots: Vec::new() });
+        Ok(self.pointer(start))
+    }
+
     /// Passes a safepoint.
     pub(super) fn advance(&mut self) {
         self.epoch = self.epoch.wrapping_add(1);

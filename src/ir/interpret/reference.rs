@@ -150,6 +150,9 @@ fn define_heap(interpreter: &mut Interpreter) {
     interpreter.define(Routine::AllocRaw.callee(), |memory, args| {
         returned(allocate(memory, args[0], args[1])?)
     });
+    interpreter.define(Routine::Reserve.callee(), |memory, args| {
+        returned(memory.reserve(unsigned(memory, args[0]))?)
+    });
     interpreter.define(Routine::Collect.callee(), |memory, args| {
         if args[0].bits != 0 {
             memory.heap.request_collection();

@@ -1,4 +1,8 @@
-//! Small changes to a printed program, which the verifier must refuse or the back end compile.
+//! Damaged programs, which the verifier must refuse or the back end compile.
+
+mod scribble;
+
+pub use scribble::scribble;
 
 use crate::dice::Dice;
 use crate::generate::{self, Config};
@@ -6,6 +10,9 @@ use crate::oracle::{self, Finding};
 use crate::testbed::{self, Room};
 use tamarack::ir::{BinaryOp, Cond, Conversion, Module, Type, UnaryOp, reduce, text};
 use tamarack::{Opt, Target};
+
+/// Damage can make an endless loop.
+const FUEL: u64 = 20_000;
 
 /// Generates and damages a program. Says whether it was still valid.
 pub fn check(target: &Target, dice: &mut Dice) -> Result<bool, Finding> {
@@ -23,12 +30,18 @@ pub fn check_text(target: &Target, source: &str, opt: Opt) -> Result<bool, Findi
     else {
         return Ok(false);
     };
+    check_module(target, module, opt).map(|()| true)
+}
+
+/// Gives any module to the interpreter and the compiler, which may refuse it but not panic.
+pub fn check_module(target: &Target, module: Module, opt: Opt) -> Result<(), Finding> {
     let panic = |module: &Module| {
-        let interpreted = oracle::guarded(|| oracle::digest(module, "entry", 0)).err();
+        let interpreted =
+            oracle::guarded(|| oracle::digest_within(module, generate::ENTRY, 0, FUEL)).err();
         let compiled = testbed::compile(target, target.reference_abi(), module.clone(), opt).err();
         interpreted.into_iter().chain(compiled).find(|finding| finding.starts_with(oracle::PANIC))
     };
-    let Some(finding) = panic(&module) else { return Ok(true) };
+    let Some(finding) = panic(&module) else { return Ok(()) };
     let small = reduce(module, |candidate| panic(candidate).is_some());
     Err(format!("{}, {opt}: {finding}\n{small}", target.triple()))
 }
