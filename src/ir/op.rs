@@ -44,7 +44,7 @@ pub enum Op {
     /// places them. A safepoint.
     Alloc,
     /// `condition`: unless it is non-zero, calls this managed function, which takes nothing and
-    /// must not return.
+    /// must not return. It may collect only if the function that checks may.
     Check(SymbolId),
     /// `callee, arguments...`: calls the code at a `word`. Its value is the first result, if any.
     /// A safepoint, unless the signature is `nogc`.

@@ -51,7 +51,9 @@ impl<'a> Interpreter<'a> {
     /// Calls a function that takes nothing and must not return.
     pub(super) fn fail(&mut self, failure: &Symbol) -> Ended {
         let code = self.memory.resolve(failure);
-        self.callee(code, &Signature::default(), false)?;
+        let called_as =
+            Signature { nogc: self.frame().func.signature().nogc, ..Signature::default() };
+        self.callee(code, &called_as, false)?;
         self.frame_mut().failure = Some(failure.clone());
         self.transfer(Reply::TailCall(code, Vec::new()))
     }

@@ -80,10 +80,14 @@ impl Verifier {
                 Some(Definition::Function(index)) => {
                     let defined = module.functions()[index].signature();
                     let returns = !matches!(func.op(inst), Op::Check(_));
-                    if called_as.can_call(defined, returns) {
+                    if !called_as.can_call(defined, returns) {
+                        Rule::CalleeSignature(name.clone())
+                    } else if func.signature().nogc && !defined.nogc {
+                        // A check's failure would collect with callers that have no safepoint.
+                        Rule::CollectsInNogc
+                    } else {
                         continue;
                     }
-                    Rule::CalleeSignature(name.clone())
                 }
                 None => continue,
             };
