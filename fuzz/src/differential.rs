@@ -12,6 +12,9 @@ use tamarack::{Opt, Target};
 
 const FRAME: &str = include_str!("cmm/batch.cmm");
 
+/// The stack that one level of recursion can take, with the frames that `fast` makes.
+const LARGE_FRAME: u64 = 8 << 10;
+
 /// A program with a `() -> word` entry, and the result that the interpreter gives.
 #[derive(Clone)]
 pub struct Case {
@@ -65,6 +68,7 @@ impl Checker {
         let (target, room) = (self.testbed.target(), Room::of(self.testbed.target()));
         let mut config = Config::for_abi(target.word(), &self.testbed.abi, room.c_tail_words);
         (config.entry, config.largest_object) = (entry.as_str().into(), room.largest_object);
+        config.recursion = config.recursion.min((room.stack / LARGE_FRAME) as usize);
         Case::new(generate::program(&config, dice), entry)
     }
 

@@ -38,6 +38,8 @@ pub struct Config {
     pub variables: Vec<State>,
     /// The most bytes in one slot or data item.
     pub largest_object: u32,
+    /// The most calls that may recurse, which bounds the stack.
+    pub recursion: usize,
 }
 
 /// What a convention can do.
@@ -64,6 +66,7 @@ impl Config {
                 .into(),
             variables: vec![State::User(0)],
             largest_object: 1 << 17,
+            recursion: 24,
         }
     }
 

@@ -58,7 +58,7 @@ pub(super) fn define(module: &mut Module, plan: &Plan, dice: &mut Dice) {
         }
     }
     scratch.zeros((plan.scratch_bytes - WINDOW).into());
-    digest.word(1).label(FUEL, Linkage::Local).word(dice.range(4, 24) as i64);
+    digest.word(1).label(FUEL, Linkage::Local).word(dice.range(1, plan.config.recursion) as i64);
     roots.roots(|roots| {
         roots.pointer(OBJECTS[1], 0);
         (1..ROOT_COUNT as i64).for_each(|n| _ = roots.word(2 * n + 1));
