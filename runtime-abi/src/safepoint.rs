@@ -73,6 +73,13 @@ impl Safepoints {
         self.records.push((bare, self.roots.len() as u32, self.blocks.len() as u32));
     }
 
+    /// Removes all safepoints, keeping their memory.
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.roots.clear();
+        self.blocks.clear();
+    }
+
     /// Replaces each offset by what `moved` makes of it.
     pub fn relocate(&mut self, mut moved: impl FnMut(u32) -> u32) {
         for (safepoint, ..) in &mut self.records {

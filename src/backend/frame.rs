@@ -17,7 +17,7 @@
 //! record, so all that must survive the raise lies above the records.
 
 use super::legalise::Legal;
-use super::mach::{Mach, from_allocator};
+use super::mach::{Mach, MachOp, from_allocator};
 use super::{Environment, ReturnAddress};
 use crate::Opt;
 use crate::abi::{RegClass, RegSet};
@@ -156,7 +156,7 @@ impl Frames {
             frame.slow_call_padding = misalignment;
         }
 
-        // A slow path's clobbers are not in `self.written`, so a block could miss a register to save.
+        // A function without floats hides a slow path's float clobbers from the scan above.
         let hidden_writes = needs.slow_calls && env.heap.is_some() && !frame.saved.is_empty();
         let may_wait = facts.shrink_wraps && frame.save_area == 0;
         if !(may_wait && opt == Opt::Speed && !hidden_writes && self.shrink_wrap(mach)) {
@@ -183,7 +183,7 @@ impl Frames {
                 for (operand, &location) in operands.zip(output.inst_allocs(Inst(inst))) {
                     note(location, operand.kind() == OperandKind::Def && !is_entry);
                 }
-                if selected.clobbers != 0 && !selected.effects.is_observable() {
+                if selected.clobbers != 0 && !matches!(selected.op, MachOp::Call { .. }) {
                     let clobbers = mach.clobber_sets[usize::from(selected.clobbers)];
                     clobbers.into_iter().for_each(|reg| note(Allocation::reg(reg), true));
                 }

@@ -91,6 +91,8 @@ pub(crate) struct MachBlock {
     pub params: Range<u32>,
     pub jump_args: Range<u32>,
     pub cold: bool,
+    /// Whether it starts a loop that has no other inside it and makes no call.
+    pub starts_tight_loop: bool,
     /// Whether it needs a frame, whatever the allocator decides.
     pub uses_frame: bool,
     pub has_sweeping_call: bool,

@@ -55,16 +55,21 @@ struct ValueState {
     block: u32,
     /// The first instruction that could store it.
     defined: u32,
-    /// Its latest store, and the era that this serves with its descendants.
-    save: Option<(u32, u32)>,
+    /// Its latest store.
+    save: Option<u32>,
     /// Its latest reload, with that one's era and block.
     reload: Option<(VReg, u32, u32)>,
 }
 
 /// One store, and the instructions over which its slot must keep it.
 struct Save {
+    block: u32,
     from: u32,
     until: u32,
+    /// The value's store before this one, in a block that this does not dominate.
+    earlier: Option<u32>,
+    /// A store that was found later and dominates this one, which is then not needed.
+    replacement: Option<u32>,
     slot: u32,
 }
 
@@ -126,7 +131,7 @@ impl Saver {
             let era = self.first_era(mach, shape, block, is_crowded);
             self.visit_block(mach, shape, block, era);
         }
-        self.assign_slots();
+        self.assign_slots(layout.is_reducible);
         self.insert_copies(mach);
         mach.hides_sweeps = true;
     }
@@ -265,35 +270,39 @@ impl Saver {
 
     /// The store that a use of `vreg` at `site` reads.
     fn save<T>(&mut self, mach: &Mach<T>, shape: Shape<'_>, vreg: VReg, site: Site) -> u32 {
-        let state = self.values[vreg.vreg()];
-        let leads_here = |era: u32| shape.dominates(self.eras[era as usize].block, site.block);
-        let (save, child) =
-            state.save.filter(|&(_, child)| leads_here(child)).unwrap_or_else(|| {
-                let sibling = |&era: &u32| self.eras[era as usize].earlier_sibling;
-                let mut children =
-                    std::iter::successors(self.eras[state.era as usize].last_child, sibling);
-                let child =
-                    children.find(|&era| leads_here(era)).expect("a definition dominates its uses");
-                (self.saves.len() as u32, child)
-            });
-        if save as usize == self.saves.len() {
-            // Storing at the start of the block frees the register for the call's arguments.
-            let block =
-                self.hoist(mach, shape, vreg, self.eras[child as usize].departure, state.era);
-            let from = state.defined.max(mach.blocks[block as usize].insts.start);
-            self.copies.push(Transfer { before: from, is_reload: false, vreg, save });
-            self.saves.push(Save { from, until: from, slot: 0 });
-            self.values[vreg.vreg()].save = Some((save, child));
-        }
-        // A use in a loop that begins after the store may come round again.
-        let Save { from, until, .. } = &mut self.saves[save as usize];
-        let ends =
-            shape.loops_around(shape.block(site.block)).map(|id| shape.layout.extents[id].clone());
-        let ends = ends.take_while(|blocks| mach.blocks[blocks.start as usize].insts.start > *from);
+        let latest = self.values[vreg.vreg()].save;
+        let covers = |&save: &u32| shape.dominates(self.saves[save as usize].block, site.block);
+        let save = latest.filter(covers).unwrap_or_else(|| self.add_save(mach, shape, vreg, site));
+        // A use in a loop that does not define the value may come round again.
+        let home = self.values[vreg.vreg()].block;
+        let loops = shape.loops_around(shape.block(site.block)).map(|id| &shape.layout.extents[id]);
+        let outermost = loops.take_while(|blocks| blocks.start > home).last();
         let end =
-            ends.last().map_or(site.inst, |blocks| mach.blocks[blocks.end as usize - 1].insts.end);
-        *until = if shape.layout.is_reducible { end.max(*until) } else { u32::MAX };
-        *from = if shape.layout.is_reducible { *from } else { 0 };
+            outermost.map_or(site.inst, |blocks| mach.blocks[blocks.end as usize - 1].insts.end);
+        let until = &mut self.saves[save as usize].until;
+        *until = end.max(*until);
+        save
+    }
+
+    fn add_save<T>(&mut self, mach: &Mach<T>, shape: Shape<'_>, vreg: VReg, site: Site) -> u32 {
+        let (state, save) = (self.values[vreg.vreg()], self.saves.len() as u32);
+        let sibling = |&era: &u32| self.eras[era as usize].earlier_sibling;
+        let children = std::iter::successors(self.eras[state.era as usize].last_child, sibling);
+        let mut children = children.map(|era| &self.eras[era as usize]);
+        let child = children.find(|era| shape.dominates(era.block, site.block));
+        let departure = child.expect("a definition dominates its uses").departure;
+        // Storing at the start of the block frees the register for the call's arguments.
+        let block = self.hoist(mach, shape, vreg, departure, state.era);
+        let from = state.defined.max(mach.blocks[block as usize].insts.start);
+        let (mut earlier, mut until) = (state.save, from);
+        while let Some(old) = earlier.map(|old| &mut self.saves[old as usize])
+            && shape.dominates(block, old.block)
+        {
+            (old.replacement, earlier, until) = (Some(save), old.earlier, until.max(old.until));
+        }
+        self.saves.push(Save { block, from, until, earlier, replacement: None, slot: 0 });
+        self.copies.push(Transfer { before: from, is_reload: false, vreg, save });
+        self.values[vreg.vreg()].save = Some(save);
         save
     }
 
@@ -304,14 +313,16 @@ impl Saver {
         self.hidden.push(Hidden { place: place as u32, operand, save });
     }
 
-    /// Lets stores whose stretches do not overlap share a slot.
-    fn assign_slots(&mut self) {
-        let mut order: Vec<_> = self.saves.iter_mut().collect();
+    /// Lets stores whose stretches do not overlap share a slot. In a cycle that is no natural loop,
+    /// stretches say nothing.
+    fn assign_slots(&mut self, is_reducible: bool) {
+        let mut order: Vec<_> =
+            self.saves.iter_mut().filter(|it| it.replacement.is_none()).collect();
         order.sort_by_key(|save| save.from);
         let mut taken = BinaryHeap::new();
         for save in order {
             save.slot = match taken.peek() {
-                Some(&Reverse((until, slot))) if until < save.from => {
+                Some(&Reverse((until, slot))) if is_reducible && until < save.from => {
                     taken.pop();
                     slot
                 }
@@ -320,6 +331,12 @@ impl Saver {
             taken.push(Reverse((save.until, save.slot)));
         }
         self.slots = taken.len() as u32;
+        for index in (0..self.saves.len()).rev() {
+            if let Some(later) = self.saves[index].replacement {
+                self.saves[index].slot = self.saves[later as usize].slot;
+            }
+        }
+        self.copies.retain(|it| it.is_reload || self.saves[it.save as usize].replacement.is_none());
     }
 
     fn insert_copies<T>(&mut self, mach: &mut Mach<T>) {

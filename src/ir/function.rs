@@ -383,10 +383,6 @@ impl Function {
         self.insts[value].op = op;
     }
 
-    pub(crate) fn set_type(&mut self, value: Value, ty: Type) {
-        self.insts[value].ty = ty;
-    }
-
     pub(crate) fn set_args(&mut self, value: Value, args: &[Value]) {
         let inst = &mut self.insts[value];
         let fits = args.len() <= inst.arg_count as usize;

@@ -148,14 +148,15 @@ impl<'a, I: Isa> Emitter<'a, I> {
             }
             _ => &[],
         };
-        self.safepoints.push(Safepoint {
+        let position = self.position();
+        self.memory.safepoints.push(Safepoint {
             offset: self.return_address,
             kind,
             frame_size: shifted(frame.offset(Area::CallerStack)),
             return_address: shifted(frame.offset(Area::ReturnAddress)),
             roots: &found,
             blocks,
-            position: self.position(),
+            position,
         });
         self.memory.roots = found;
     }

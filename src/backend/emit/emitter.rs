@@ -3,7 +3,7 @@
 use super::literals::LONGEST_INSTRUCTION;
 use super::{Assembly, Input, Label, Literal, Memory};
 use crate::Opt;
-use crate::abi::{Reg, RegSet, Resume, Safepoints};
+use crate::abi::{Reg, RegSet, Resume};
 use crate::backend::legalise::is_routine;
 use crate::backend::mach::{MachOp, Referred, from_allocator};
 use crate::backend::{Environment, Frame, Isa, RegRef};
@@ -26,7 +26,7 @@ pub struct Emitter<'a, I: Isa> {
     pub(super) return_address: u32,
     pub(super) stack_overflow: Option<Label>,
     pub(super) least_align: u32,
-    pub(super) safepoints: Safepoints,
+
     pub(super) lines: Vec<(u32, Option<u32>)>,
 }
 
@@ -62,7 +62,7 @@ impl<'a, I: Isa> Emitter<'a, I> {
             return_address: 0,
             stack_overflow: None,
             least_align: 1,
-            safepoints: Safepoints::default(),
+
             lines: Vec::new(),
         }
     }

@@ -58,6 +58,7 @@ pub(crate) struct Memory<I: Isa> {
     failures: Vec<(Label, usize, usize)>,
     failure_labels: FxHashMap<Failure, Label>,
     roots: Vec<Root>,
+    safepoints: Safepoints,
 }
 
 impl<I: Isa> Default for Memory<I> {
@@ -71,6 +72,7 @@ impl<I: Isa> Default for Memory<I> {
             failures: Vec::new(),
             failure_labels: FxHashMap::default(),
             roots: Vec::new(),
+            safepoints: Safepoints::default(),
         }
     }
 }
@@ -82,6 +84,7 @@ pub(crate) fn run<I: Isa>(
     let Input { isa, env, options, func, mach, .. } = input;
     memory.code.reset(options.listing);
     memory.failure_labels.clear();
+    memory.safepoints.clear();
     for _ in &mach.blocks {
         memory.code.label();
     }
@@ -94,13 +97,14 @@ pub(crate) fn run<I: Isa>(
     }
     e.emit_slow_paths();
     e.emit_failures();
-    let Emitter { mut safepoints, mut lines, least_align, .. } = e;
+    let Emitter { mut lines, least_align, .. } = e;
 
     let code = &mut memory.code;
     code.close_pool();
     let too_large = Rule::Unsupported("its code is too large for the target's branches");
     code.relax(isa).map_err(|_| VerifyError::in_function(func, None, too_large))?;
-    Safepoints::relocate(&mut safepoints, |offset| code.final_offset(offset));
+    let mut safepoints = memory.safepoints.clone();
+    safepoints.relocate(|offset| code.final_offset(offset));
     lines.iter_mut().for_each(|line| line.0 = code.final_offset(line.0));
     let Assembly { bytes, relocations, islands, listing, .. } = code.assemble(isa);
     let offset = code.label_offset(Label::new(0));
@@ -166,7 +170,7 @@ impl<I: Isa> Emitter<'_, I> {
         let Input { isa, env, options, mach, allocation, frames, .. } = self.input;
         let (block, predecessors) = (&mach.blocks[index], mach.predecessors(index));
         self.memory.code.keep_literals_in_reach(isa, LONGEST_INSTRUCTION, self.falls_through);
-        let is_hot_loop = !block.cold && predecessors.iter().any(|from| from.index() >= index);
+        let is_hot_loop = block.starts_tight_loop && !block.cold;
         if is_hot_loop
             && options.opt == Opt::Speed
             && env.facts.hot_code_align > env.facts.code_align

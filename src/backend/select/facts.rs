@@ -208,7 +208,10 @@ impl<'a, I: Isa> Selector<'a, I> {
                 | Op::Offset
                 | Op::Tag(_)
         );
-        (op.is_constant() || (is_arithmetic && self.is_in_stretch(value))).then_some((op, args))
+        // Wherever an index is scaled, it costs no more to keep the index than the product.
+        let scales = op == Op::Binary(BinaryOp::Shl) && self.func.constant(args[1]).is_some();
+        (op.is_constant() || scales || (is_arithmetic && self.is_in_stretch(value)))
+            .then_some((op, args))
     }
 
     /// Like [`Selector::pattern`], if nothing else wants the value, so that folding saves work.

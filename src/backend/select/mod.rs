@@ -144,9 +144,18 @@ fn start<T>(mach: &mut Mach<T>, Input { func, cfg, layout, .. }: Input<'_>) {
             params: 0..0,
             jump_args: 0..0,
             cold: layout.cold[block],
+            starts_tight_loop: false,
             uses_frame: false,
             has_sweeping_call: false,
         });
+    }
+    // Outer loops first, so that an inner one has the last word.
+    let loops = &layout.loops.loops;
+    for it in loops.values().iter().rev() {
+        mach.blocks[mach.block_index[it.header] as usize].starts_tight_loop = !it.calls;
+        if let Some(parent) = it.parent {
+            mach.blocks[mach.block_index[loops[parent].header] as usize].starts_tight_loop = false;
+        }
     }
 }
 
