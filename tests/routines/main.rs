@@ -3,6 +3,7 @@
 mod cases;
 #[cfg(all(feature = "jit", feature = "x86_64", target_arch = "x86_64"))]
 mod compiled;
+mod thumb;
 
 use std::convert::identity;
 use tamarack::ir::interpret::{Interpreter, Options, Outcome};

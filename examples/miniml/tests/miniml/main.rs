@@ -2,6 +2,7 @@
 
 mod benchmarks;
 mod code;
+mod cortex_m;
 mod errors;
 mod library;
 mod programs;

@@ -44,7 +44,7 @@ fn under_gc_stress() {
     }
 }
 
-fn sample(name: &str) -> String {
+pub fn sample(name: &str) -> String {
     format!("{}/samples/{name}.ml", env!("CARGO_MANIFEST_DIR"))
 }
 

@@ -6,6 +6,7 @@
 //! is destroyed, as an interrupt would destroy it.
 
 mod memory;
+pub mod pico;
 mod semihosting;
 
 pub use memory::RAM;
