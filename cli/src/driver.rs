@@ -233,6 +233,7 @@ impl Driver {
         let mut compiler = Compiler::new(&self.target, self.abi.clone())?;
         // A program that is compiled in a hurry still wants a good collector.
         compiler.options.opt = self.opt(|opt| *opt != Opt::Fast);
+        compiler.options.platform_routines = self.args.platform_routines;
         compiler.options.self_check = self.args.self_check;
         compiler.options.threads = self.args.threads;
         for module in support {
@@ -264,6 +265,7 @@ impl Driver {
         options.opt = self.opt(|_| true);
         options.debug_info = args.debug_info;
         options.listing = listing;
+        options.platform_routines = args.platform_routines;
         options.threads = args.threads;
         options.self_check = args.self_check;
         options.time_passes = args.time_passes;

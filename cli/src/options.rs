@@ -40,6 +40,10 @@ pub struct CompileArgs {
     #[arg(long, value_name = "NAME=SIZE[@START]")]
     pub memory: Vec<Memory>,
 
+    /// Call the C toolchain's routines for division and floats, where the target needs any.
+    #[arg(long)]
+    pub platform_routines: bool,
+
     /// Collect at every allocation, poison old copies and look for missed write barriers.
     #[arg(long)]
     pub gc_stress: bool,

@@ -9,6 +9,7 @@ use tamarack::abi::RuntimeAbi;
 use tamarack::ir::{Module, WordSize, text};
 use tamarack::output::{Image, Linker, Object};
 use tamarack::{Compiler, Opt, Target, runtime};
+use tamarack_armv6m_emulator as armv6m;
 pub use tamarack_cli::{Captured, Stopped};
 use tamarack_cli::{CompileArgs, Driver};
 
@@ -17,6 +18,9 @@ const REPORT: &str = include_str!("cmm/report.cmm");
 
 /// How long a run may take, on a busy machine.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
+
+/// How many instructions a run in this process may take.
+const INSTRUCTION_LIMIT: u64 = 2_000_000_000;
 
 /// What tests may use of a target.
 #[derive(Clone, Copy, Debug)]
@@ -55,9 +59,24 @@ impl Room {
     }
 }
 
-/// Runs an image: as a process on the host, or in its board's emulator.
+/// Runs an image: as a process on the host, in this process, or in its board's emulator.
 fn execute(driver: &Driver, image: &Image) -> Result<Captured, Finding> {
+    if driver.target().triple().to_string().starts_with("thumbv6m") {
+        return emulate_cortex_m(image);
+    }
     driver.capture(image, TIME_LIMIT).map_err(|error| error.to_string())
+}
+
+fn emulate_cortex_m(image: &Image) -> Result<Captured, Finding> {
+    let elf = image.to_elf().map_err(|error| error.to_string())?;
+    let mut emulator = armv6m::Emulator::new(&elf).map_err(|error| error.to_string())?;
+    emulator.fuel = INSTRUCTION_LIMIT;
+    let status = match emulator.run() {
+        Ok(status) => Ok(status as u8),
+        Err(armv6m::Error::OutOfFuel(_)) => Err(Stopped::TimedOut),
+        Err(error) => Err(Stopped::Crashed(error.to_string())),
+    };
+    Ok(Captured { output: emulator.output, errors: emulator.errors, status })
 }
 
 /// A target with the reference runtime compiled for it, ready to run one image after another.

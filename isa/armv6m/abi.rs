@@ -51,7 +51,8 @@ impl Architecture for Armv6m {
     }
 
     /// Managed functions keep no register: a caller with references could not use one anyway, and
-    /// their frames stay small. Two registers carry no argument, for a tail call's epilogue.
+    /// their frames stay small. Two registers carry no argument, for a tail call's epilogue. The
+    /// allocation limit is in memory, where an interrupt handler can reach it.
     fn reference_abi(&self) -> RuntimeAbi {
         let managed = Convention {
             int_args: vec![R0, R1, R2, R3, R4, R5],
@@ -62,7 +63,7 @@ impl Architecture for Armv6m {
         let preserving = Convention { preserved: LOW, ..managed.clone() };
         let pinned = [
             (State::AllocPointer, R8),
-            (State::AllocLimit, R9),
+            (State::Base, R9),
             (State::Handler, R10),
             (State::StackLimit, R11),
         ];

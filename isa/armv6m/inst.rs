@@ -2,7 +2,6 @@
 
 use super::field::Flags;
 use super::thumb::Thumb;
-use tamarack::abi::Reg;
 use tamarack::backend::RegRef;
 use tamarack::ir::{Area, Block, SymbolId};
 
@@ -31,14 +30,13 @@ pub enum Inst {
     Check(Test),
     /// Jumps through a table. It takes the index and a scratch register.
     Switch(RegRef, RegRef),
-    /// Reserves this many bytes of heap, and puts their address in the register.
-    Reserve(RegRef, u32, HeapScratch),
-    /// Calls the collector if it has asked for that.
-    Poll(HeapScratch),
+    /// Reserves this many bytes of heap, and puts their address in the register. It has a scratch
+    /// register, unless the heap grows down and its variables are pinned.
+    Reserve(RegRef, u32, Option<RegRef>),
+    /// Calls the collector if it has asked for that. It has a register for the allocation pointer
+    /// and one for the limit.
+    Poll(RegRef, RegRef),
 }
-
-/// Two free registers, unless the heap's variables are pinned and it grows down.
-pub(super) type HeapScratch = Option<[Reg; 2]>;
 
 /// A value that needs no operand.
 #[derive(Clone, Copy, Debug)]

@@ -60,7 +60,8 @@ fn calls_between_flash_and_ram_go_through_thumb_veneers() {
     let source = "
         extern func theirs(word) -> word c
         func ours(x: word) -> word c section \".in_ram\" { return theirs(x) * 2 }";
-    let c = "int ours(int); int theirs(int x) { return x + 1; } int main(void) { return ours(20); }";
+    let c =
+        "int ours(int); int theirs(int x) { return x + 1; } int main(void) { return ours(20); }";
     assert_eq!(run_with_c(c, &compile(source, |_| {}).to_elf().unwrap()), [42; 2]);
 }
 
@@ -70,7 +71,8 @@ fn the_platform_routines_give_the_same_results() {
     let mut operations = Vec::new();
     for (int, x, y) in [("i32", "trunc.i32(x)", "trunc.i32(y)"), ("i64", "x", "y")] {
         let widened = |value: String| if int == "i32" { format!("zext({value})") } else { value };
-        operations.extend(["sdiv", "udiv", "srem", "urem"].map(|op| widened(format!("{op}({x}, {y})"))));
+        operations
+            .extend(["sdiv", "udiv", "srem", "urem"].map(|op| widened(format!("{op}({x}, {y})"))));
         for op in ["sitof", "uitof"] {
             operations.push(format!("bitcast({op}.f64({x}))"));
             operations.push(format!("bitcast(fconv.f64({op}.f32({x})))"));
@@ -83,7 +85,8 @@ fn the_platform_routines_give_the_same_results() {
         let tests = ["feq", "fne", "flt", "fle", "fgt", "fge"];
         operations.extend(tests.map(|op| format!("zext({op}({x} / {y}, {y}))")));
     }
-    let cases: String = (0..).zip(&operations).map(|(n, op)| format!("case {n} {{ return {op} }}\n")).collect();
+    let cases: String =
+        (0..).zip(&operations).map(|(n, op)| format!("case {n} {{ return {op} }}\n")).collect();
     let source = |name: &str| {
         format!(
             "func {name}(n: word, x: i64, y: i64) -> i64 c {{
@@ -95,9 +98,13 @@ fn the_platform_routines_give_the_same_results() {
     };
     let theirs = compile(&source("theirs"), |options| options.platform_routines = true);
     let ours = compile(&source("ours"), |_| {});
-    let imports = |object| tamarack::output::Linker::new([object]).keep_exports().imports().unwrap();
+    let imports =
+        |object| tamarack::output::Linker::new([object]).keep_exports().imports().unwrap();
     assert_eq!(imports(&ours), []);
-    assert_eq!(imports(&theirs).iter().filter(|it| it.as_str().starts_with("__aeabi_")).count(), 28);
+    assert_eq!(
+        imports(&theirs).iter().filter(|it| it.as_str().starts_with("__aeabi_")).count(),
+        28
+    );
     let c = format!(
         "long long ours(int, long long, long long), theirs(int, long long, long long);
          const long long edges[] = {{ 0, 1, -1, 7, -100, 1LL << 31, 1ULL << 63, 0x123456789abcdef }};
@@ -130,7 +137,8 @@ fn a_program_with_its_collector_runs_inside_firmware() {
         }";
     let scratch = Scratch::new();
     let args = CompileArgs { target: Some(target().triple().to_string()), ..<_>::default() };
-    let (emit, entry, output) = (Some("obj".into()), Some("run".into()), Some(scratch.path("ours.o")));
+    let (emit, entry, output) =
+        (Some("obj".into()), Some("run".into()), Some(scratch.path("ours.o")));
     let module = text::parse(WordSize::Bits32, "program.cmm", source).unwrap();
     let output = OutputArgs { emit, entry, output, ..<_>::default() };
     Driver::new(&args).unwrap().build(module, &["program.cmm"], &output).unwrap();

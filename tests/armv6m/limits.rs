@@ -14,7 +14,8 @@ fn filler(count: u32) -> String {
 fn instructions(object: &Object) -> Vec<Thumb> {
     let atom = &object.atoms[0];
     let islands = &atom.info.as_ref().unwrap().islands;
-    let halfword = |at: usize| atom.bytes.get(at..at + 2).map_or(0, |b| b[0] as u16 | (b[1] as u16) << 8);
+    let halfword =
+        |at: usize| atom.bytes.get(at..at + 2).map_or(0, |b| b[0] as u16 | (b[1] as u16) << 8);
     let (mut at, mut found) = (0, Vec::new());
     while at < atom.bytes.len() {
         if let Some(island) = islands.iter().find(|island| island.start as usize == at) {
@@ -29,7 +30,12 @@ fn instructions(object: &Object) -> Vec<Thumb> {
 
 /// Runs a function that branches over each number of instructions around `limit` bytes, with and
 /// without a frame. Requires that a short branch goes exactly that far, and a longer form further.
-fn cross(limit: i32, shape: fn(&str) -> String, result: fn(u32, u32) -> u32, short: fn(Thumb) -> Option<i32>) {
+fn cross(
+    limit: i32,
+    shape: fn(&str) -> String,
+    result: fn(u32, u32) -> u32,
+    short: fn(Thumb) -> Option<i32>,
+) {
     let middle = limit.unsigned_abs() / 2;
     for call_first in ["", "x = g(x)"] {
         let (mut distances, mut sizes) = (BTreeSet::new(), Vec::new());
@@ -87,7 +93,11 @@ fn jumps_become_calls_or_keep_the_link_register() {
 fn calls_reach_16_mib_each_way() {
     let place = 0x1000_0000_u64;
     let reaches = |distance: i64| {
-        target().machine().patch_call(&mut [0; 4], place, (place + 4).wrapping_add_signed(distance) | 1)
+        target().machine().patch_call(
+            &mut [0; 4],
+            place,
+            (place + 4).wrapping_add_signed(distance) | 1,
+        )
     };
     assert!(reaches(-0x100_0000) && reaches(0xff_fffe));
     assert!(!reaches(-0x100_0002) && !reaches(0x100_0000));
@@ -111,16 +121,25 @@ fn literals_move_to_an_island_before_they_are_out_of_reach() {
 #[test]
 fn a_function_can_have_any_number_of_literals() {
     let numbers = (0..1500u32).map(|index| index.wrapping_mul(0x9e37_79b9) | 0x1000_0001);
-    let body: String = numbers.clone().map(|n| format!("if n {{ x = opaque(x + {n}) }}\nn = opaque(n)\n")).collect();
-    let object = compile(&format!("func f(var x: word, var n: word) -> word c {{ {body} return x }}"), |_| {});
+    let body: String = numbers
+        .clone()
+        .map(|n| format!("if n {{ x = opaque(x + {n}) }}\nn = opaque(n)\n"))
+        .collect();
+    let object = compile(
+        &format!("func f(var x: word, var n: word) -> word c {{ {body} return x }}"),
+        |_| {},
+    );
     assert_eq!(call(&object, &[0, 1]), numbers.fold(0, u32::wrapping_add));
 }
 
 #[test]
 fn jump_tables_reach_any_distance() {
     for count in [1, 40, 3000] {
-        let arms: String = (0..8).map(|case| format!("case {case} {{ {} return x }}\n", filler(count + case))).collect();
-        let source = format!("func f(var x: word, n: word) -> word c {{ switch n {{ {arms} }}\nreturn 0 }}");
+        let arms: String = (0..8)
+            .map(|case| format!("case {case} {{ {} return x }}\n", filler(count + case)))
+            .collect();
+        let source =
+            format!("func f(var x: word, n: word) -> word c {{ switch n {{ {arms} }}\nreturn 0 }}");
         let object = compile(&source, |_| {});
         assert!(instructions(&object).iter().any(|it| it.to_string().starts_with("add pc")));
         for case in 0..9 {
@@ -131,7 +150,9 @@ fn jump_tables_reach_any_distance() {
 
 #[test]
 fn offsets_into_memory() {
-    for (ty, size, limit) in [("u8", 1, 31), ("s8", 1, 0), ("u16", 2, 62), ("s16", 2, 0), ("word", 4, 124)] {
+    for (ty, size, limit) in
+        [("u8", 1, 31), ("s8", 1, 0), ("u16", 2, 62), ("s16", 2, 0), ("word", 4, 124)]
+    {
         for offset in [-256 - size, -256, -256 + size, -8, -size, 0, limit, limit + size, 256] {
             let source = format!(
                 "func f(p: word, x: word) -> word c {{
@@ -167,9 +188,11 @@ fn frames_of_any_size() {
 
 #[test]
 fn spill_slots_out_of_reach() {
-    let loads: String = (0..300).map(|index| format!("let v{index} = opaque(x + {index})\n")).collect();
+    let loads: String =
+        (0..300).map(|index| format!("let v{index} = opaque(x + {index})\n")).collect();
     let sums: String = (0..300).map(|index| format!("x = opaque(x * 3 + v{index})\n")).collect();
-    let object = compile(&format!("func f(var x: word) -> word c {{ {loads}{sums} return x }}"), |_| {});
+    let object =
+        compile(&format!("func f(var x: word) -> word c {{ {loads}{sums} return x }}"), |_| {});
     let expected = (0..300).fold(7u32, |x, index| x.wrapping_mul(3).wrapping_add(7 + index));
     assert_eq!(call(&object, &[7]), expected);
 }
@@ -186,8 +209,10 @@ fn immediates() {
         );
         let object = compile(&source, |_| {});
         for x in [k.wrapping_sub(1), k, k.wrapping_add(1), 0x5a5a_a5a5] {
-            let flags = i32::from(x < k) * 4 + i32::from((x as u32) < k as u32) * 2 + i32::from(x & k != 0);
-            let expected = x.wrapping_add(k).wrapping_mul(3).wrapping_add(x & k).wrapping_mul(8) + flags;
+            let flags =
+                i32::from(x < k) * 4 + i32::from((x as u32) < k as u32) * 2 + i32::from(x & k != 0);
+            let expected =
+                x.wrapping_add(k).wrapping_mul(3).wrapping_add(x & k).wrapping_mul(8) + flags;
             assert_eq!(call(&object, &[x as u32]), expected as u32, "{x} with {k}");
         }
     }

@@ -1,13 +1,14 @@
 //! Images for the Raspberry Pi Pico, on a model of the whole RP2040.
 
-use tamarack::ir::text::Parser;
 use tamarack::ir::WordSize;
+use tamarack::ir::text::Parser;
 use tamarack::output::Image;
 use tamarack_armv6m_emulator::pico::{self, Pico};
 use tamarack_cli::{CompileArgs, Driver};
 
 fn build(source: &str) -> (Image, Vec<u8>) {
-    let driver = Driver::new(&CompileArgs { board: Some("pico".into()), ..<_>::default() }).unwrap();
+    let driver =
+        Driver::new(&CompileArgs { board: Some("pico".into()), ..<_>::default() }).unwrap();
     let mut parser = Parser::new(WordSize::Bits32);
     parser.source("runtime", tamarack::runtime::DECLARATIONS).source("test.cmm", source);
     let image = driver.link(parser.parse().unwrap()).unwrap();
@@ -60,5 +61,8 @@ fn data_is_copied_constants_stay_in_flash_and_sleep_keeps_time() {
     assert_eq!(pico.uart(), b"in RAM\r\nin flash\r\n");
     assert_eq!(pico.register(0x4001_4004 + 8 * 7), 5);
     assert_eq!(edges.len(), 6);
-    assert!(edges.windows(2).all(|pair| (9_900..10_200).contains(&(pair[1] - pair[0]))), "{edges:?}");
+    assert!(
+        edges.windows(2).all(|pair| (9_900..10_200).contains(&(pair[1] - pair[0]))),
+        "{edges:?}"
+    );
 }

@@ -2,6 +2,9 @@
 //! this crate, and gives the same code as the library's copy.
 
 #[allow(dead_code, unused_imports)]
+#[path = "../../isa/armv6m/mod.rs"]
+mod armv6m;
+#[allow(dead_code, unused_imports)]
 #[path = "../../isa/x86_64/mod.rs"]
 mod x86_64;
 
@@ -20,4 +23,9 @@ fn assert_matches_built_in(outside: Target) {
 #[test]
 fn x86_64_compiles_outside_the_library() {
     assert_matches_built_in(Target::new(x86_64::X86_64::default()));
+}
+
+#[test]
+fn armv6m_compiles_outside_the_library() {
+    assert_matches_built_in(Target::new(armv6m::Armv6m));
 }

@@ -1,78 +1,63 @@
 //! Allocation, polls, and the runtime's variables.
 
-use super::super::inst::{HeapScratch, Inst};
+use super::super::inst::Inst;
+use super::super::registers::LOW;
 use super::super::{Imm, Thumb};
 use super::{Emitter, Encode, branch_if, literal, number};
 use tamarack::abi::{Direction, Reg, Resume};
 use tamarack::backend::{Label, Literal, Variable};
 use tamarack::ir::Cond;
 
-pub(super) fn reserve(e: &mut Emitter, d: Reg, bytes: u32, scratch: HeapScratch) {
+pub(super) fn reserve(e: &mut Emitter, d: Reg, bytes: u32, scratch: Option<Reg>) {
     let (heap, retry) = (e.env().heap(), e.retry_point());
     let (is_down, step) = (heap.direction == Direction::Down, heap.step(bytes));
-    match (scratch, &heap.pointer, &heap.limit) {
-        (None, &Variable::Register(pointer), &Variable::Register(limit)) => {
-            if let Some(i) = Imm::new(bytes) {
-                e.put(Thumb::Mov(d, pointer));
-                e.put(Thumb::SubsImm(d, i));
-            } else {
-                number(e, d, step);
-                e.put(Thumb::Add(d, pointer));
-            }
-            e.put(Thumb::Mov(pointer, d));
-            e.put(Thumb::CmpHigh(d, limit));
-        }
-        _ => {
-            let [t, u] = scratch.expect("selection gave up two registers");
-            let moved = if is_down { d } else { t };
-            read(e, d, &heap.pointer);
-            number(e, t, step);
-            e.put(Thumb::Adds(moved, d, t));
-            write(e, &heap.pointer, moved, u);
-            read(e, u, &heap.limit);
-            e.put(Thumb::Cmp(moved, u));
-        }
+    let scratch = || scratch.expect("selection gave a scratch register");
+    if let Some(i) = Imm::new(bytes) {
+        read(e, d, &heap.pointer);
+        e.put(if is_down { Thumb::SubsImm(d, i) } else { Thumb::AddsImm(d, i) });
+    } else {
+        number(e, d, step);
+        let pointer = holder(e, &heap.pointer, scratch);
+        e.put(Thumb::Add(d, pointer));
     }
-    collect_if(e, heap.exhausted(), retry);
+    write(e, &heap.pointer, d, scratch);
+    let limit = holder(e, &heap.limit, scratch);
+    collect_if(e, heap.exhausted(), [d, limit], retry);
+    if !is_down {
+        number(e, scratch(), step);
+        e.put(Thumb::Subs(d, d, scratch()));
+    }
 }
 
-pub(super) fn poll(e: &mut Emitter, scratch: HeapScratch) {
+pub(super) fn poll(e: &mut Emitter, for_pointer: Reg, for_limit: Reg) {
     let heap = e.env().heap();
-    if let Some([t, u]) = scratch {
-        read(e, t, &heap.pointer);
-        read(e, u, &heap.limit);
-        e.put(Thumb::Cmp(t, u));
-    } else if let (&Variable::Register(pointer), &Variable::Register(limit)) =
-        (&heap.pointer, &heap.limit)
-    {
-        e.put(Thumb::CmpHigh(pointer, limit));
-    }
-    collect_if(e, heap.interrupted(), None);
+    let pointer = holder(e, &heap.pointer, || for_pointer);
+    let limit = holder(e, &heap.limit, || for_limit);
+    collect_if(e, heap.interrupted(), [pointer, limit], None);
 }
 
 pub(crate) fn slow_path(e: &mut Emitter, inst: Inst) {
-    match inst {
-        Inst::Reserve(d, bytes, scratch) => finish_reserve(e, e.reg(d), bytes, scratch),
-        _ => e.call_collector(),
+    let heap = e.env().heap();
+    e.call_collector();
+    if let (Inst::Reserve(d, ..), Resume::Completed) = (inst, heap.resume) {
+        read(e, e.reg(d), &heap.pointer);
     }
 }
 
-fn collect_if(e: &mut Emitter, cond: Cond, retry: Option<Label>) {
+fn collect_if(e: &mut Emitter, cond: Cond, [x, y]: [Reg; 2], retry: Option<Label>) {
+    e.put(if LOW.contains(x.max(y)) { Thumb::Cmp(x, y) } else { Thumb::CmpHigh(x, y) });
     e.take_slow_path(retry, |e, truth, label| {
         branch_if(e, if truth { cond } else { cond.negated() }.into(), label);
     });
 }
 
-fn finish_reserve(e: &mut Emitter, d: Reg, bytes: u32, scratch: HeapScratch) {
-    let heap = e.env().heap();
-    e.call_collector();
-    if heap.resume == Resume::Completed {
-        read(e, d, &heap.pointer);
-        if let (Direction::Up, Some([t, _])) = (heap.direction, scratch) {
-            number(e, t, bytes as i32);
-            e.put(Thumb::Subs(d, d, t));
-        }
+/// The register that has a variable: its own, or else the scratch register, once it is loaded.
+fn holder(e: &mut Emitter, variable: &Variable, scratch: impl Fn() -> Reg) -> Reg {
+    if let &Variable::Register(reg) = variable {
+        return reg;
     }
+    read(e, scratch(), variable);
+    scratch()
 }
 
 pub(super) fn read(e: &mut Emitter, d: Reg, variable: &Variable) {
@@ -83,12 +68,12 @@ pub(super) fn read(e: &mut Emitter, d: Reg, variable: &Variable) {
     e.put(Thumb::LdrImm(d, d, offset));
 }
 
-fn write(e: &mut Emitter, variable: &Variable, x: Reg, scratch: Reg) {
+fn write(e: &mut Emitter, variable: &Variable, x: Reg, scratch: impl Fn() -> Reg) {
     if let &Variable::Register(reg) = variable {
         return e.put(Thumb::Mov(reg, x));
     }
-    let offset = locate(e, scratch, variable);
-    e.put(Thumb::StrImm(x, scratch, offset));
+    let offset = locate(e, scratch(), variable);
+    e.put(Thumb::StrImm(x, scratch(), offset));
 }
 
 /// Puts in `d` an address that lies the returned offset below a variable in memory.

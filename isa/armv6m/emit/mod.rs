@@ -67,8 +67,10 @@ pub(super) fn instruction(e: &mut Emitter, inst: Inst) {
             branch_if(e, holds.negated(), failure);
         }
         Inst::Switch(index, scratch) => switch(e, e.reg(index), e.reg(scratch)),
-        Inst::Reserve(d, bytes, scratch) => heap::reserve(e, e.reg(d), bytes, scratch),
-        Inst::Poll(scratch) => heap::poll(e, scratch),
+        Inst::Reserve(d, bytes, scratch) => {
+            heap::reserve(e, e.reg(d), bytes, scratch.map(|scratch| e.reg(scratch)));
+        }
+        Inst::Poll(pointer, limit) => heap::poll(e, e.reg(pointer), e.reg(limit)),
     }
 }
 

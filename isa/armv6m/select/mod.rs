@@ -4,11 +4,10 @@ mod arithmetic;
 mod condition;
 mod memory;
 
-use super::inst::{Constant, HeapScratch, Inst};
-use super::registers::LOW;
+use super::inst::{Constant, Inst};
 use super::{Armv6m, Imm, Thumb};
-use tamarack::abi::{Direction, RegSet};
-use tamarack::backend::{RegRef, Variable};
+use tamarack::abi::Direction;
+use tamarack::backend::{Heap, RegRef, Variable};
 use tamarack::ir::{BinaryOp, Lowered, Op, Type, Value};
 
 type Selector<'a> = tamarack::backend::Selector<'a, Armv6m>;
@@ -34,10 +33,8 @@ pub(super) fn instruction(s: &mut Selector, inst: Value) {
             Inst::Switch(s.read(index), s.define(scratch))
         }
         (Op::Trap, _) => Inst::Plain(Thumb::Udf(Imm::of(0))),
-        (Op::Poll, _) => Inst::Poll(heap_scratch(s)),
-        (Op::Lowered(Lowered::Reserve { bytes, .. }), _) => {
-            Inst::Reserve(s.define(inst), bytes, heap_scratch(s))
-        }
+        (Op::Poll, _) => poll(s),
+        (Op::Lowered(Lowered::Reserve { bytes, .. }), _) => reserve(s, inst, bytes),
         (Op::Lowered(Lowered::Register(reg)), _) => {
             Inst::Plain(Thumb::Mov(s.define(inst), reg.into()))
         }
@@ -82,17 +79,33 @@ fn plain(s: &mut Selector, describe: impl FnOnce(&mut Selector) -> Thumb<RegRef>
     s.push(Inst::Plain(instruction));
 }
 
-/// Gives up the registers that the slow path destroys, and two more if need be.
-fn heap_scratch(s: &mut Selector) -> HeapScratch {
+fn reserve(s: &mut Selector, d: Value, bytes: u32) -> Inst {
+    let heap = take_slow_path(s);
+    let is_simple = matches!(
+        (&heap.pointer, &heap.limit, heap.direction),
+        (Variable::Register(_), Variable::Register(_), Direction::Down)
+    );
+    Inst::Reserve(s.define(d), bytes, (!is_simple).then(|| heap_scratch(s, heap, 0)))
+}
+
+fn poll(s: &mut Selector) -> Inst {
+    let heap = take_slow_path(s);
+    let mut holder = |variable: &Variable, index| match *variable {
+        Variable::Register(reg) => reg.into(),
+        _ => heap_scratch(s, heap, index),
+    };
+    Inst::Poll(holder(&heap.pointer, 1), holder(&heap.limit, 0))
+}
+
+/// Gives up the registers that the slow path destroys.
+fn take_slow_path<'a>(s: &mut Selector<'a>) -> &'a Heap {
     let heap = s.env.heap();
     s.clobber(heap.clobbers);
-    if let (Variable::Register(_), Variable::Register(_), Direction::Down) =
-        (&heap.pointer, &heap.limit, heap.direction)
-    {
-        return None;
-    }
-    let mut cheapest = (LOW & heap.clobbers).iter().chain((LOW - heap.clobbers).iter());
-    let scratch = [(); 2].map(|()| cheapest.next().expect("there are eight low registers"));
-    s.clobber(RegSet::of(&scratch));
-    Some(scratch)
+    heap
+}
+
+/// A register that the slow path destroys anyway, if there are that many.
+fn heap_scratch(s: &mut Selector, heap: &Heap, index: usize) -> RegRef {
+    let lost = (s.env.allocatable & heap.clobbers).iter().nth(index);
+    lost.map_or_else(|| s.scratch(Type::Word), RegRef::from)
 }

@@ -25,7 +25,9 @@ fn optimised_for_size() {
 #[test]
 fn optimised_for_speed_under_gc_stress() {
     let allocates_much = |path: &str| path.contains("/heap_");
-    agree_with_ocaml(|path| &["--opt", "speed", "--gc-stress"][..3 - usize::from(allocates_much(path))]);
+    agree_with_ocaml(|path| {
+        &["--opt", "speed", "--gc-stress"][..3 - usize::from(allocates_much(path))]
+    });
 }
 
 #[test]
