@@ -55,6 +55,26 @@ impl<const EXTRA: u8> Field for List<EXTRA> {
     }
 }
 
+/// The base and the low registers of an `ldm`, which advances the base unless it loads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Loaded(pub Reg, pub RegSet);
+
+impl Field for Loaded {
+    fn bits(self) -> u32 {
+        self.0.bits() << 8 | List::<0>(self.1).bits()
+    }
+
+    fn from_bits(bits: u32) -> Option<Loaded> {
+        Some(Loaded(Reg::from_bits(bits >> 8)?, List::<0>::from_bits(bits & 0xff)?.0))
+    }
+
+    fn write(self, f: &mut fmt::Formatter<'_>, syntax: &Syntax) -> fmt::Result {
+        self.0.write(f, syntax)?;
+        f.write_str(if self.1.contains(self.0) { ", " } else { "!, " })?;
+        List::<0>(self.1).write(f, syntax)
+    }
+}
+
 /// A test of the flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Flags(u8);

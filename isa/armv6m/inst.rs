@@ -63,6 +63,8 @@ pub struct Test {
 pub enum Tested {
     /// One instruction.
     By(Thumb<RegRef>),
+    /// Anything that shows the sign of a register, and whether it is zero.
+    Sign(RegRef),
     /// The subtraction of two pairs, low halves first, by way of a scratch register.
     Pairs([RegRef; 2], [RegRef; 2], RegRef),
 }

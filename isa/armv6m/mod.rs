@@ -10,7 +10,7 @@ pub mod registers;
 mod select;
 mod thumb;
 
-pub use field::{Far, Flags, Imm, List};
+pub use field::{Far, Flags, Imm, List, Loaded};
 pub use thumb::{Encoding, Thumb};
 
 use emit::{Encode, Reference};

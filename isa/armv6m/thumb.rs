@@ -1,6 +1,6 @@
 //! The ARMv6-M instructions that tamarack uses.
 
-use super::field::{Far, Flags, Imm, List};
+use super::field::{Far, Flags, Imm, List, Loaded};
 use super::registers::{self, PC};
 use tamarack::backend::table::Syntax;
 
@@ -80,7 +80,7 @@ tamarack::instruction_table! {
     DisableInterrupts                       "cpsid i"               "10110110 0111 0010"    1;
     Wfi                                     "wfi"                   "10111111 0011 0000"    2;
     Stm(n: R, r: List)                      "stm {n}!, {r}"         "11000 nnn rrrrrrrr"    1 + r.0.len();
-    Ldm(n: R, r: List)                      "ldm {n}!, {r}"         "11001 nnn rrrrrrrr"    1 + r.0.len();
+    Ldm(r: Loaded)                          "ldm {r}"               "11001 rrrrrrrrrrr"     1 + r.1.len();
     BranchIf(c: Flags, i: Imm<-256, 254, 2>)"b{c} {i}"              "1101 cccc iiiiiiii"    1;
     Udf(i: Imm<0, 255>)                     "udf {i}"               "11011110 iiiiiiii"     1;
     Branch(i: Imm<-2048, 2046, 2>)          "b {i}"                 "11100 iiiiiiiiiii"     2;

@@ -4,6 +4,7 @@
 //! instructions. Everything else is shared, and an ISA in another crate can use all of it.
 
 mod architecture;
+mod coalesce;
 pub(crate) mod emit;
 mod environment;
 pub(crate) mod foreign;

@@ -30,6 +30,12 @@ impl Allocator {
         regalloc2::run_with_ctx(mach, &machine, &settings, &mut self.context)
             .unwrap_or_else(|error| panic!("register allocation failed: {error}"));
         let output = &mut self.context.output;
+        // With many registers, few moves are left, and they are not worth the time.
+        let is_cramped = env.allocatable.in_class(RegClass::Int).len() <= 8;
+        let pays = options.opt == Opt::Size || options.opt == Opt::Speed && is_cramped;
+        if pays && options.wants("coalesce") {
+            super::coalesce::run(mach, output);
+        }
         if options.self_check {
             // With the clobbers back, the checker also proves that nothing is live across them.
             mach.hides_sweeps = false;

@@ -24,7 +24,6 @@ fn is_irregular(instruction: Thumb) -> bool {
         Thumb::CmpHigh(n, m) => matches!(n.number().max(m.number()), 0..8 | 15),
         Thumb::Add(d, m) => d == m && d.number() >= sp || (d.number(), m.number()) == (sp, pc),
         Thumb::Blx(m) => m.number() == pc,
-        Thumb::Ldm(n, list) => list.0.contains(n),
         Thumb::Stm(n, list) => list.0.contains(n) && list.0.rank(n) > 0,
         _ => false,
     }

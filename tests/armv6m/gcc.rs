@@ -13,7 +13,8 @@ const LINKERS: [&str; 2] = ["arm-none-eabi-ld", "ld.lld"];
 const SCRIPT: &str = "ENTRY(main) SECTIONS {
     .text 0 : { *(.text*) }
     .rodata : { *(.rodata*) }
-    .data 0x20000000 : { *(.data*) *(.in_ram) }
+    . = 0x20000000;
+    .data : { *(.data*) *(.in_ram) }
     .bss : { *(.bss*) }
 }";
 
@@ -37,7 +38,10 @@ fn run_with_c(source: &str, object: &[u8]) -> [i32; 2] {
     gcc(&["-O1", "-ffreestanding", "-c", "theirs.c"]);
     let libgcc = gcc(&["-print-libgcc-file-name"]);
     LINKERS.map(|linker| {
-        scratch.run(linker, &["-Tscript", "--gc-sections", "theirs.o", "ours.o", libgcc.trim()]);
+        scratch.run(
+            linker,
+            &["-Tscript", "--nmagic", "--gc-sections", "theirs.o", "ours.o", libgcc.trim()],
+        );
         let mut emulator = Emulator::new(&scratch.read("a.out")).unwrap();
         emulator.fuel = 100_000_000;
         let result = emulator.call(emulator.symbol("main").unwrap(), &[]);

@@ -2,7 +2,7 @@
 //! and runs. It maps the flash with plain `03h` reads, which every serial flash chip answers, and
 //! enters the vector table that follows it.
 
-use super::super::field::{Imm, List};
+use super::super::field::{Imm, Loaded};
 use super::super::registers::{R0, R1, R2};
 use super::super::thumb::{Thumb, assemble};
 use super::PICO_FLASH_START;
@@ -28,8 +28,8 @@ const WRITES: [(u32, u32); 7] = [
 
 pub(super) fn atom() -> Atom {
     // The last write leaves the table's address in r1.
-    let write = [Thumb::Ldm(R2, List(RegSet::of(&[R0, R1]))), Thumb::StrImm(R1, R0, Imm::of(0))];
-    let enter = [Thumb::Ldm(R1, List(RegSet::of(&[R0]))), Thumb::SetMsp(R0)];
+    let write = [Thumb::Ldm(Loaded(R2, RegSet::of(&[R0, R1]))), Thumb::StrImm(R1, R0, Imm::of(0))];
+    let enter = [Thumb::Ldm(Loaded(R1, RegSet::of(&[R0]))), Thumb::SetMsp(R0)];
     let jump = [Thumb::LdrImm(R0, R1, Imm::of(0)), Thumb::Bx(R0)];
     let body = assemble(&[&write.repeat(WRITES.len())[..], &enter, &jump].concat());
     let table = (2 + body.len() as u32).next_multiple_of(4);

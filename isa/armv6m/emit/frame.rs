@@ -2,7 +2,7 @@
 
 use super::super::registers::{LOW, LR, PC, PINNABLE, R0, R1, R12, SP};
 use super::super::{Imm, List, Thumb};
-use super::{Emitter, Encode, branch_if, heap, literal, number};
+use super::{Emitter, Encode, branch_if, heap, literal, number, peephole};
 use tamarack::Opt;
 use tamarack::abi::{Reg, RegSet, State};
 use tamarack::backend::{CallTarget, Literal, Variable};
@@ -16,7 +16,11 @@ const SMALL_FRAME: u32 = 128;
 
 pub(crate) fn load(e: &mut Emitter, t: Reg, offset: u32) {
     if let Some(near) = Imm::new(offset) {
-        return e.put(Thumb::LdrStack(t, near));
+        return match peephole::just_stored(e, near) {
+            Some(stored) if stored == t => {}
+            Some(stored) => e.put(Thumb::Mov(t, stored)),
+            None => e.put(Thumb::LdrStack(t, near)),
+        };
     }
     address(e, t, offset);
     e.put(Thumb::LdrImm(t, t, Imm::of(0)));

@@ -2,6 +2,7 @@
 
 pub(super) mod frame;
 pub(super) mod heap;
+mod peephole;
 mod reference;
 
 pub use reference::Reference;
@@ -35,7 +36,11 @@ impl Encode for Emitter<'_> {
 pub(super) fn instruction(e: &mut Emitter, inst: Inst) {
     let in_frame = |e: &Emitter, area, offset: u32| e.frame().offset(area).wrapping_add(offset);
     match inst {
-        Inst::Plain(instruction) | Inst::Volatile(instruction) => put_selected(e, instruction),
+        Inst::Plain(instruction) => peephole::put(e, allocated(e, instruction)),
+        Inst::Volatile(instruction) => {
+            put_selected(e, instruction);
+            e.asm().seal();
+        }
         Inst::Constant(d, constant) => {
             let d = e.reg(d);
             match constant {
@@ -50,7 +55,9 @@ pub(super) fn instruction(e: &mut Emitter, inst: Inst) {
         Inst::LoadFrame(t, area, offset) => frame::load(e, e.reg(t), in_frame(e, area, offset)),
         Inst::StoreFrame(t, area, offset) => frame::store(e, in_frame(e, area, offset), e.reg(t)),
         Inst::Carry(first, second) => {
-            put_selected(e, first);
+            if !peephole::has_carry(e, allocated(e, first)) {
+                put_selected(e, first);
+            }
             put_selected(e, second);
         }
         Inst::Set(d, test) => set(e, e.reg(d), test),
@@ -86,7 +93,11 @@ pub(super) fn call(e: &mut Emitter, callee: CallTarget) {
 }
 
 fn put_selected(e: &mut Emitter, instruction: Thumb<RegRef>) {
-    e.put(instruction.allocated(|operand| e.reg(operand)));
+    e.put(allocated(e, instruction));
+}
+
+fn allocated(e: &Emitter, instruction: Thumb<RegRef>) -> Thumb {
+    instruction.allocated(|operand| e.reg(operand))
 }
 
 /// Two instructions take the time of a literal's load, and two bytes less.
@@ -112,6 +123,8 @@ fn literal(e: &mut Emitter, d: Reg, literal: Literal) {
 
 fn evaluate(e: &mut Emitter, test: Test) -> Flags {
     match test.operands {
+        Tested::Sign(x) if peephole::shows_sign(e, e.reg(x)) => {}
+        Tested::Sign(x) => put_selected(e, Thumb::CmpImm(x, Imm::of(0))),
         Tested::By(instruction) => put_selected(e, instruction),
         Tested::Pairs([x_low, x_high], [y_low, y_high], scratch) => {
             put_selected(e, Thumb::Cmp(x_low, y_low));

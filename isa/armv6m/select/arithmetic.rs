@@ -66,6 +66,10 @@ pub(super) fn add_number(s: &mut Selector, d: Value, x: Value, addend: i32) {
         s.alias(d, x);
     } else if let (Op::Lowered(Lowered::FrameAddress(area)), 0..) = (s.func.op(x), addend) {
         define_constant(s, d, Constant::Frame(area, addend as u32));
+    } else if addend == 4 && matches!(s.func.op(x), Op::Lowered(Lowered::Reserve { .. })) {
+        // In place, this step over the last block's header can become part of its first store.
+        let reference = s.define_over(d, x);
+        s.push(Inst::Plain(Thumb::AddsSmall(reference, reference, Imm::of(addend))));
     } else if let Some(i) = Imm::new(addend) {
         plain(s, |s| Thumb::AddsSmall(s.define(d), s.read(x), i));
     } else if let Some(i) = Imm::new(negated) {

@@ -64,6 +64,10 @@ fn by(instruction: Thumb<RegRef>, holds: impl Into<Flags>) -> Test {
     Test { operands: Tested::By(instruction), holds: holds.into() }
 }
 
+fn sign(s: &mut Selector, x: Value, holds: Flags) -> Test {
+    Test { operands: Tested::Sign(s.read(x)), holds }
+}
+
 fn comparison(s: &mut Selector, op: Op, args: &[Value]) -> Test {
     let (x, y) = (args[0], args[1]);
     match op {
@@ -81,8 +85,8 @@ fn compare(s: &mut Selector, cond: Cond, x: Value, y: Value) -> Test {
     match (cond, s.constant32(y)) {
         (Cond::Ne, Some(0)) => any_bit(s, x),
         (Cond::Eq, Some(0)) => negated(any_bit(s, x)),
-        (Cond::Lt, Some(0)) => by(Thumb::CmpImm(s.read(x), Imm::of(0)), Flags::MINUS),
-        (Cond::Ge, Some(0)) => by(Thumb::CmpImm(s.read(x), Imm::of(0)), Flags::MINUS.negated()),
+        (Cond::Lt, Some(0)) => sign(s, x, Flags::MINUS),
+        (Cond::Ge, Some(0)) => sign(s, x, Flags::MINUS.negated()),
         (_, Some(bound @ 0..=255)) => by(Thumb::CmpImm(s.read(x), Imm::of(bound)), cond),
         (_, Some(bound @ -7..0)) => {
             by(Thumb::AddsSmall(s.scratch(Type::Word), s.read(x), Imm::of(-bound)), cond)
@@ -106,7 +110,7 @@ fn any_bit(s: &mut Selector, value: Value) -> Test {
     let mut raise =
         |holds| by(Thumb::LslsImm(s.scratch(Type::Word), s.read(x), Imm::of(above)), holds);
     match (above, below) {
-        (0, 0) if is_one_run => by(Thumb::CmpImm(s.read(x), Imm::of(0)), Flags::NOT_EQUAL),
+        (0, 0) if is_one_run => sign(s, x, Flags::NOT_EQUAL),
         (1.., 0) if is_one_run => raise(Flags::NOT_EQUAL),
         (1.., _) if mask.is_power_of_two() => raise(Flags::MINUS),
         (0, 1..) if is_one_run => {

@@ -10,6 +10,8 @@ pub struct Assembly {
     /// The offset of the first byte in its function.
     pub(super) origin: u32,
     pub(super) bytes: Vec<u8>,
+    /// How many of the bytes must stay as they are.
+    sealed: usize,
     pub(super) relocations: Vec<Relocation>,
     pub(super) islands: Vec<Range<u32>>,
     pub(super) listing: Option<Vec<ListingLine>>,
@@ -67,9 +69,32 @@ impl Assembly {
     #[inline]
     pub fn relocate(&mut self, back: u32, kind: RelocationKind, referent: Referent, addend: i32) {
         self.relocations.push(Relocation { offset: self.offset() - back, kind, referent, addend });
+        self.seal();
+    }
+
+    /// The instructions at the end that control can only enter from the first, and that nothing
+    /// refers to. [`Emitter::retract`](super::Emitter::retract) can take them back.
+    pub fn recent(&self) -> &[u8] {
+        &self.bytes[self.sealed..]
+    }
+
+    /// Leaves all the bytes so far out of [`Assembly::recent`].
+    #[inline]
+    pub fn seal(&mut self) {
+        self.sealed = self.bytes.len();
+    }
+
+    pub(super) fn retract(&mut self, bytes: usize) {
+        assert!(bytes <= self.recent().len(), "only recent instructions can be taken back");
+        self.bytes.truncate(self.bytes.len() - bytes);
+        let end = self.offset();
+        if let Some(listing) = &mut self.listing {
+            while listing.pop_if(|line| line.bytes.end > end).is_some() {}
+        }
     }
 
     pub(super) fn add_island(&mut self, bytes: Range<u32>) {
+        self.seal();
         match self.islands.last_mut() {
             Some(last) if last.end == bytes.start => last.end = bytes.end,
             _ => self.islands.push(bytes),
@@ -78,6 +103,7 @@ impl Assembly {
 
     pub(super) fn clear(&mut self) {
         self.bytes.clear();
+        self.seal();
         self.relocations.clear();
         self.islands.clear();
     }

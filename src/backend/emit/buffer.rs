@@ -109,6 +109,7 @@ impl<R: Copy> CodeBuffer<R> {
     pub(super) fn bind(&mut self, label: Label) {
         let (raw_offset, spans) = (self.raw.offset(), self.spans.len() as u32);
         self.labels[label] = Binding::Code { raw_offset, spans };
+        self.raw.seal();
         self.raw.inst(&[], || format!("{label}:"));
     }
 
@@ -117,6 +118,7 @@ impl<R: Copy> CodeBuffer<R> {
         let raw_offset = self.raw.offset();
         self.spans.push(Span { kind, raw_offset, offset: raw_offset, size: 0, next_size: 0 });
         self.raw.bytes.push(0);
+        self.raw.seal();
         self.spans.len() - 1
     }
 

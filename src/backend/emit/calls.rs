@@ -29,6 +29,7 @@ impl<'a, I: Isa> Emitter<'a, I> {
     /// Says that the call just emitted returns to here.
     pub fn mark_return_address(&mut self) {
         self.return_address = self.asm().offset();
+        self.asm().seal();
     }
 
     /// Calls the runtime's slow path for the current allocation or poll.

@@ -150,6 +150,13 @@ impl<'a, I: Isa> Emitter<'a, I> {
         self.memory.code.refer(self.input.isa, reference, label);
     }
 
+    /// Takes back this many [recent](Assembly::recent) bytes, to put something better there.
+    pub fn retract(&mut self, bytes: usize) {
+        self.asm().retract(bytes);
+        let end = self.asm().offset();
+        while self.lines.pop_if(|line| line.0 > end).is_some() {}
+    }
+
     /// Jumps to a label.
     pub fn jump(&mut self, label: Label) {
         self.refer(self.input.isa.jump(self.frame), label);

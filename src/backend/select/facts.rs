@@ -205,6 +205,7 @@ impl<'a, I: Isa> Selector<'a, I> {
                 | Op::Compare(_)
                 | Op::FloatCompare(_)
                 | Op::Overflows(_)
+                | Op::Select
                 | Op::Offset
                 | Op::Tag(_)
         );

@@ -4,6 +4,7 @@ use crate::Error;
 use rp2040_emu::{Config, EmulatorBuilder};
 
 const FLASH_START: u32 = 0x1000_0000;
+const RESET_CLEAR: u32 = 0x4000_f000;
 const TIMERAWL: u32 = 0x4005_4028;
 /// The cycles between two looks at the pins.
 const QUANTUM: u32 = 4096;
@@ -33,6 +34,8 @@ impl Pico {
         let builder = EmulatorBuilder::new(Config::default()).step_quantum(QUANTUM);
         let mut chip = builder.build().expect("the default model is valid");
         chip.reset();
+        // The model gives the watchdog a reset bit, which on the chip is the USB controller's.
+        chip.mmio_write32(RESET_CLEAR, 1 << 24);
         chip.load_flash(&flash_of(uf2).ok_or(Error::BadImage)?);
         chip.core_mut(0).regs.set_pc(FLASH_START);
         Ok(Pico(chip))
