@@ -49,6 +49,8 @@ enum Suite {
     Toplevel,
     /// Run time of kernels without a collector, beside Cranelift and GCC
     Kernels,
+    /// Bytes and cycles on the Cortex-M0+, beside GCC
+    CortexM,
 }
 
 /// What every suite works with.
@@ -76,6 +78,7 @@ fn run(args: Args) -> Result<()> {
             Suite::Miniml => suites::miniml::run(&mut bench),
             Suite::Toplevel => suites::toplevel::run(&mut bench),
             Suite::Kernels => suites::kernels::run(&mut bench),
+            Suite::CortexM => suites::cortex_m::run(&mut bench),
         }?;
     }
     bench.report.finish()

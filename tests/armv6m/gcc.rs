@@ -10,12 +10,13 @@ use tamarack_cli::{CompileArgs, Driver, OutputArgs};
 const CPU: [&str; 2] = ["-mcpu=cortex-m0plus", "-mthumb"];
 const LINKERS: [&str; 2] = ["arm-none-eabi-ld", "ld.lld"];
 
-const SCRIPT: &str = "ENTRY(main) SECTIONS {
-    .text 0 : { *(.text*) }
-    .rodata : { *(.rodata*) }
-    . = 0x20000000;
-    .data : { *(.data*) *(.in_ram) }
-    .bss : { *(.bss*) }
+const SCRIPT: &str = "ENTRY(main)
+MEMORY { flash : ORIGIN = 0, LENGTH = 2M  ram : ORIGIN = 0x20000000, LENGTH = 128K }
+SECTIONS {
+    .text : { *(.text*) } > flash
+    .rodata : { *(.rodata*) } > flash
+    .data : { *(.data*) *(.in_ram) } > ram
+    .bss : { *(.bss*) } > ram
 }";
 
 const C_LIBRARY: &str = "

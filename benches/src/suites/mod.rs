@@ -1,6 +1,7 @@
 //! One module for each suite.
 
 pub mod compile;
+pub mod cortex_m;
 pub mod kernels;
 pub mod miniml;
 pub mod stages;
