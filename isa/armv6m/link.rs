@@ -5,7 +5,9 @@ use super::registers::{self, LR, PC, R0, R1, R4, SP};
 use super::thumb::{Thumb, assemble};
 use tamarack::abi::{Reg, RegSet};
 use tamarack::ir::WordSize;
-use tamarack::output::{Atom, AtomKind, Board, ElfFormat, ExtraSection, Machine, Triple, Veneer};
+use tamarack::output::{
+    Atom, AtomKind, Board, DwarfRegisters, ElfFormat, ExtraSection, Machine, Triple, Veneer,
+};
 
 /// The Arm EABI's view of Thumb code.
 #[derive(Clone, Debug)]
@@ -97,6 +99,14 @@ impl Machine for Eabi {
             Thumb::Pop(List(RegSet::of(&[R4, PC]))),
         ];
         vec![routine("tamarack_on_stack", &on_stack)]
+    }
+
+    fn dwarf_registers(&self) -> Option<DwarfRegisters> {
+        Some(DwarfRegisters {
+            stack_pointer: 13,
+            return_address: 14,
+            number: |reg| reg.number().into(),
+        })
     }
 
     fn boards(&self) -> Vec<Board> {

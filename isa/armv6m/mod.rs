@@ -82,6 +82,7 @@ impl Isa for Armv6m {
 
     fn emit_unwind(&self, e: &mut Emitter<'_, Self>, stack: Reg, code: Reg) {
         e.put(Thumb::Mov(registers::SP, stack));
+        e.asm().stack_lost();
         e.put(Thumb::Bx(code));
     }
 

@@ -1,6 +1,6 @@
 //! Prologues, epilogues, calls and moves. None of them needs a free register.
 
-use super::asm::{self, Encode, at, stack};
+use super::asm::{self, Encode, Rm, at, stack};
 use super::emit::{E, jump_if, variable};
 use super::opcodes::Size::{Dword, Qword};
 use super::opcodes::{self as x, Cc};
@@ -34,7 +34,20 @@ pub fn adjust_stack(asm: &mut Assembly, bytes: i32) {
     if bytes != 0 {
         let op = if bytes > 0 { x::ADD_IMM } else { x::SUB_IMM };
         asm.immediate(op, Qword, RSP, bytes.abs().into());
+        asm.stack_moved(bytes);
     }
+}
+
+fn push<'a>(asm: &mut Assembly, from: impl Into<Rm<'a>>) {
+    let from = from.into();
+    asm.one(if matches!(from, Rm::Reg(_)) { x::PUSH } else { x::PUSH_RM }, Dword, from);
+    asm.stack_moved(-8);
+}
+
+fn pop<'a>(asm: &mut Assembly, to: impl Into<Rm<'a>>) {
+    let to = to.into();
+    asm.one(if matches!(to, Rm::Reg(_)) { x::POP } else { x::POP_RM }, Dword, to);
+    asm.stack_moved(8);
 }
 
 /// The saved float registers with their offsets, and the size of all below the pushed registers.
@@ -49,10 +62,10 @@ pub fn prologue(e: &mut E) {
     let is_large = frame.growth + rest > LARGEST_UNCHECKED;
     let size = frame.growth + frame.saved_bytes + frame.locals;
     if is_large && frame.checks_stack {
-        e.asm().one(x::PUSH, Dword, R11);
+        push(e.asm(), R11);
         e.asm().two(x::LEA, Qword, R11, at(RSP, 8 - size as i32));
         check_stack(e, R11);
-        e.asm().one(x::POP, Dword, R11);
+        pop(e.asm(), R11);
     }
     if size >= PAGE {
         probe(e, size);
@@ -60,10 +73,10 @@ pub fn prologue(e: &mut E) {
     if frame.growth > 0 {
         // Move the return address down, to make room for more arguments than came in.
         adjust_stack(e.asm(), 8 - frame.growth as i32);
-        e.asm().one(x::PUSH_RM, Dword, stack(frame.growth - 8));
+        push(e.asm(), stack(frame.growth - 8));
     }
     for reg in frame.saved.in_class(RegClass::Int).iter().rev() {
-        e.asm().one(x::PUSH, Dword, reg);
+        push(e.asm(), reg);
     }
     adjust_stack(e.asm(), -(rest as i32));
     if !is_large {
@@ -86,15 +99,16 @@ fn check_stack(e: &mut E, lowest: Reg) {
 /// stack pointer goes along, since an access far below it is not taken for stack growth.
 fn probe(e: &mut E, bytes: u32) {
     let (span, next_page) = ((bytes / PAGE * PAGE) as i32, e.label());
-    e.asm().one(x::PUSH, Dword, R11);
+    push(e.asm(), R11);
     e.asm().two(x::LEA, Qword, R11, at(RSP, -span));
+    e.asm().stack_lost();
     e.bind(next_page);
     adjust_stack(e.asm(), -(PAGE as i32));
     e.asm().two(x::TEST, Dword, RAX, stack(0));
     e.asm().two(x::CMP, Qword, RSP, R11);
     jump_if(e, Cc::NE, next_page);
     adjust_stack(e.asm(), span);
-    e.asm().one(x::POP, Dword, R11);
+    pop(e.asm(), R11);
 }
 
 fn epilogue(e: &mut E) {
@@ -105,7 +119,7 @@ fn epilogue(e: &mut E) {
     }
     adjust_stack(asm, rest as i32);
     for reg in frame.saved.in_class(RegClass::Int).iter() {
-        asm.one(x::POP, Dword, reg);
+        pop(asm, reg);
     }
 }
 
@@ -121,7 +135,7 @@ pub fn tail_call(e: &mut E, callee: CallTarget<'_>, release: u32) {
     epilogue(e);
     if release > 0 {
         // `pop` computes its address after it has moved the stack pointer.
-        e.asm().one(x::POP_RM, Dword, stack(release - 8));
+        pop(e.asm(), stack(release - 8));
         adjust_stack(e.asm(), release as i32 - 8);
     }
     match callee {
@@ -146,5 +160,6 @@ pub fn stack_overflow(e: &mut E, function: &Symbol) {
 
 pub fn unwind(asm: &mut Assembly, stack: Reg, code: Reg) {
     asm.two(x::MOV, Qword, RSP, stack);
+    asm.stack_lost();
     asm.one(x::JMP_RM, Dword, code);
 }

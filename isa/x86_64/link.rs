@@ -5,7 +5,8 @@ use super::registers;
 use tamarack::abi::Reg;
 use tamarack::ir::WordSize;
 use tamarack::output::{
-    Atom, AtomKind, Board, ElfFormat, ExtraSection, Layout, Machine, RelocationKind, Triple, Veneer,
+    Atom, AtomKind, Board, DwarfRegisters, ElfFormat, ExtraSection, Layout, Machine,
+    RelocationKind, Triple, Veneer,
 };
 
 /// The System V x86-64 ABI's view of code.
@@ -105,6 +106,20 @@ impl Machine for Elf64 {
             &[0xc3],             // ret
         ];
         vec![routine("tamarack_syscall", &syscall), routine("tamarack_on_stack", &on_stack)]
+    }
+
+    fn dwarf_registers(&self) -> Option<DwarfRegisters> {
+        // System V numbers the first eight in another order than the encodings do.
+        let number = |reg: Reg| match usize::from(reg.number()) {
+            low @ 0..8 => [0, 2, 1, 3, 7, 6, 4, 5][low],
+            high => high as u16,
+        };
+        Some(DwarfRegisters { stack_pointer: 7, return_address: 16, number })
+    }
+
+    fn offset_relocation(&self) -> u32 {
+        const R_X86_64_32: u32 = 10;
+        R_X86_64_32
     }
 
     fn boards(&self) -> Vec<Board> {

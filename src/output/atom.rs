@@ -4,7 +4,7 @@ use super::Machine;
 use crate::ir::{Data, DataKind, Label, Linkage, Position, Symbol};
 use std::ops::Range;
 use std::sync::Arc;
-use tamarack_runtime_abi::Safepoints;
+use tamarack_runtime_abi::{Reg, Safepoints};
 
 /// A compiled module.
 #[derive(Clone)]
@@ -110,10 +110,35 @@ pub struct CodeInfo {
     pub definition: Option<u32>,
     /// With debug info: each offset at which the position changes, and the new position.
     pub lines: Vec<(u32, Option<u32>)>,
+    /// With debug info: how to find the caller's frame.
+    pub unwind: Option<Unwind>,
     /// The byte ranges that hold literals and tables, and not instructions.
     pub islands: Vec<Range<u32>>,
     /// If a listing was asked for: its lines, by ascending offset.
     pub listing: Vec<ListingLine>,
+}
+
+/// How to find the caller's frame from any instruction of a function. A *depth* is a distance down
+/// from the stack pointer that the caller has once the function has returned.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unwind {
+    /// The states of the stack, by ascending offset. Each holds until the next.
+    pub rows: Vec<UnwindRow>,
+    /// The general-purpose registers that the prologue saves, with the depths of their slots.
+    pub saved: Vec<(Reg, u32)>,
+    /// The depth of the return address before and after the prologue, unless it is in a register.
+    pub return_address: [Option<u32>; 2],
+}
+
+/// The state of the stack over some of a function's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UnwindRow {
+    /// Where it starts to hold.
+    pub offset: u32,
+    /// The depth of the stack pointer, if that is known.
+    pub depth: Option<u32>,
+    /// Whether the prologue has run.
+    pub framed: bool,
 }
 
 /// One line of a listing.

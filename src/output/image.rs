@@ -22,6 +22,8 @@ pub struct Image {
     pub sections: Vec<Section>,
     /// How full each region is, by ascending address.
     pub usage: Vec<Usage>,
+    /// The names and contents of the DWARF sections, if any function has debug info.
+    pub debug_sections: Vec<(&'static str, Vec<u8>)>,
 }
 
 /// One of the [contents](super::Contents) of a layout.

@@ -1,6 +1,6 @@
 //! What the object writer and the linker need to know about a target.
 
-use super::{Atom, Board};
+use super::{Atom, Board, DwarfRegisters};
 use crate::ir::WordSize;
 use std::ops::Range;
 use tamarack_runtime_abi::Reg;
@@ -46,6 +46,16 @@ pub trait Machine: Send + Sync {
 
     /// The systems that its executables can be linked for. The first is the default.
     fn boards(&self) -> Vec<Board>;
+
+    /// How DWARF names its registers. Without this, debug info has no unwind table.
+    fn dwarf_registers(&self) -> Option<DwarfRegisters> {
+        None
+    }
+
+    /// The ELF relocation type for 32 bits that hold an offset into a section.
+    fn offset_relocation(&self) -> u32 {
+        self.elf().absolute
+    }
 
     /// What listings call a register.
     fn register_name(&self, reg: Reg) -> String {

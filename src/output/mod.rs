@@ -6,6 +6,7 @@
 
 mod atom;
 mod board;
+mod dwarf;
 mod elf;
 mod error;
 mod image;
@@ -17,8 +18,10 @@ mod machine;
 
 pub use atom::{
     Atom, AtomKind, CodeInfo, ListingLine, Object, Referent, Relocation, RelocationKind, Retention,
+    Unwind, UnwindRow,
 };
 pub use board::{Board, Emulator, ImageFormat};
+pub use dwarf::DwarfRegisters;
 pub use error::LinkError;
 pub use image::{Image, PlacedSymbol, Section, Usage};
 #[cfg(all(feature = "jit", target_os = "linux"))]

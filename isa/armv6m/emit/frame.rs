@@ -62,12 +62,14 @@ fn pushing(e: &mut Emitter, regs: &[Reg], body: impl FnOnce(&mut Emitter)) {
 fn push(e: &mut Emitter, regs: RegSet) {
     if !regs.is_empty() {
         e.put(Thumb::Push(List(regs)));
+        e.asm().stack_moved(-((regs.len() * WORD) as i32));
     }
 }
 
 fn pop(e: &mut Emitter, regs: RegSet) {
     if !regs.is_empty() {
         e.put(Thumb::Pop(List(regs)));
+        e.asm().stack_moved((regs.len() * WORD) as i32);
     }
 }
 
@@ -78,6 +80,7 @@ pub(crate) fn move_stack(e: &mut Emitter, bytes: i32) {
     borrowing(e, R0, |e| {
         number(e, R0, bytes);
         e.put(Thumb::Add(SP, R0));
+        e.asm().stack_moved(bytes);
     });
 }
 
@@ -90,6 +93,7 @@ fn step_stack(e: &mut Emitter, mut bytes: i32) {
         } else {
             Thumb::LowerSp(Imm::of(-step))
         });
+        e.asm().stack_moved(step);
         bytes -= step;
         if bytes != 0 {
             e.keep_literals_in_reach(SMALL_FRAME);

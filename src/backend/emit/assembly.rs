@@ -1,6 +1,6 @@
 //! Bytes, with the relocations and listing lines that go with them.
 
-use crate::output::{ListingLine, Referent, Relocation, RelocationKind};
+use crate::output::{ListingLine, Referent, Relocation, RelocationKind, UnwindRow};
 use std::ops::Range;
 
 /// What an ISA's encoder writes to. Each instruction gives its bytes and its text in one call, so a
@@ -15,6 +15,8 @@ pub struct Assembly {
     pub(super) relocations: Vec<Relocation>,
     pub(super) islands: Vec<Range<u32>>,
     pub(super) listing: Option<Vec<ListingLine>>,
+    /// Empty unless debug info is wanted.
+    pub(super) unwind: Vec<UnwindRow>,
 }
 
 impl Assembly {
@@ -106,5 +108,6 @@ impl Assembly {
         self.seal();
         self.relocations.clear();
         self.islands.clear();
+        self.unwind.clear();
     }
 }

@@ -71,6 +71,9 @@ impl<'a, I: Isa> Emitter<'a, I> {
         if !signature.nogc {
             self.record_safepoint(SafepointKind::Call, -popped);
         }
+        if popped > 0 {
+            self.describe_popped_arguments(popped as u32);
+        }
         self.adjust_stack(-popped);
     }
 
@@ -103,6 +106,8 @@ impl<'a, I: Isa> Emitter<'a, I> {
         if let (Some(label), Some(function)) = (self.stack_overflow, &env.abi.stack_overflow) {
             self.memory.code.keep_literals_in_reach(isa, LONGEST_INSTRUCTION, false);
             self.bind(label);
+            // The check may have failed at any point of the prologue.
+            self.asm().stack_lost();
             isa.emit_stack_overflow(self, &function.as_str().into());
         }
     }

@@ -8,6 +8,7 @@ mod buffer;
 mod calls;
 mod emitter;
 mod literals;
+mod unwind;
 
 pub use assembly::Assembly;
 pub use buffer::{Label, Reach};
@@ -97,6 +98,8 @@ pub(crate) fn run<I: Isa>(
     }
     e.emit_slow_paths();
     e.emit_failures();
+    let rows = std::mem::take(&mut e.asm().unwind);
+    let mut unwind = options.debug_info.then(|| e.unwind(rows));
     let Emitter { mut lines, least_align, .. } = e;
 
     let code = &mut memory.code;
@@ -106,6 +109,8 @@ pub(crate) fn run<I: Isa>(
     let mut safepoints = memory.safepoints.clone();
     safepoints.relocate(|offset| code.final_offset(offset));
     lines.iter_mut().for_each(|line| line.0 = code.final_offset(line.0));
+    let rows = unwind.iter_mut().flat_map(|unwind| &mut unwind.rows);
+    rows.for_each(|row| row.offset = code.final_offset(row.offset));
     let Assembly { bytes, relocations, islands, listing, .. } = code.assemble(isa);
     let offset = code.label_offset(Label::new(0));
     let info = CodeInfo {
@@ -113,6 +118,7 @@ pub(crate) fn run<I: Isa>(
         positions: func.positions().values().to_vec(),
         definition: func.definition_position().map(|position| position.index() as u32),
         lines,
+        unwind,
         islands,
         listing: listing.unwrap_or_default(),
     };
@@ -185,8 +191,9 @@ impl<I: Isa> Emitter<'_, I> {
             [from] => mach.successors(from.index()).len() > 1 && !frames.framed[from.index()],
             _ => false,
         };
+        self.describe_frame(frames.framed[index] && !is_first_framed, 0);
         if frames.framed[index] && is_first_framed {
-            isa.emit_prologue(self);
+            self.emit_prologue();
         }
         let first_edit = self.memory.first_edits[index] as usize;
         let mut edits = &allocation.edits[first_edit..];
@@ -197,6 +204,12 @@ impl<I: Isa> Emitter<'_, I> {
             self.emit_inst();
             self.emit_moves(&mut edits, ProgPoint::after(Inst(inst)));
         }
+    }
+
+    fn emit_prologue(&mut self) {
+        self.frame = &self.input.frames.full;
+        self.input.isa.emit_prologue(self);
+        self.describe_frame(true, 0);
     }
 
     #[inline]
@@ -228,14 +241,14 @@ impl<I: Isa> Emitter<'_, I> {
             MachOp::Landing => {
                 let depth = func.handlers(mach.blocks[self.block].source).count() as u32;
                 let above_record = self.frame().offset(Area::Handler(depth)) + 2 * env.word.bytes();
+                self.describe_frame(true, above_record);
                 isa.emit_stack_adjustment(self, -(above_record as i32));
             }
             MachOp::Jump => {
                 if !frames.framed[self.block]
                     && frames.framed[mach.successors(self.block)[0].index()]
                 {
-                    self.frame = &frames.full;
-                    isa.emit_prologue(self);
+                    self.emit_prologue();
                 }
                 self.go_to(self.successor(0));
             }
@@ -270,5 +283,6 @@ impl<I: Isa> Emitter<'_, I> {
         self.memory.code.keep_literals_in_reach(self.input.isa, LONGEST_INSTRUCTION, false);
         self.bind(label);
         self.enter(block, inst);
+        self.describe_frame(self.input.frames.framed[block], 0);
     }
 }

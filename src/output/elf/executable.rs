@@ -35,5 +35,8 @@ pub(crate) fn executable(image: &Image) -> Result<Vec<u8>, LinkError> {
             _ => file.segments.push((index..index + 1, section.load_address)),
         }
     }
+    for (name, bytes) in &image.debug_sections {
+        file.sections.push(Section::unloaded(*name, object::elf::SHT_PROGBITS, bytes));
+    }
     file.encode()
 }

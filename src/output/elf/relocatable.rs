@@ -2,9 +2,11 @@
 
 use super::{File, Section, Symbol};
 use crate::ir::Linkage;
+use crate::output::dwarf::{self, Subject};
 use crate::output::link::graph::{Graph, Target, section_bound, width};
 use crate::output::link::placement::store;
 use crate::output::{Atom, AtomKind, LinkError, Relocation, RelocationKind, Retention};
+use gimli::write::{Address, RelocationTarget};
 use object::elf;
 use object::write::elf::Rel;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,6 +26,7 @@ pub(crate) fn relocatable(graph: &Graph<'_>) -> Result<Vec<u8>, LinkError> {
             writer.add_relocation(index, relocation, target)?;
         }
     }
+    writer.add_debug_info()?;
     writer.file.encode()
 }
 
@@ -171,12 +174,62 @@ impl<'a> Writer<'_, 'a> {
             Target::Start { node } => (node, 0),
         };
         let Home { section, offset, .. } = self.homes[node];
-        let anchor = *self.anchors.entry(section).or_insert_with(|| {
+        (self.anchor(section), offset + within)
+    }
+
+    /// The symbol that stands for a section.
+    fn anchor(&mut self, section: usize) -> usize {
+        *self.anchors.entry(section).or_insert_with(|| {
             let symbol = Symbol { kind: elf::STT_SECTION, ..Symbol::marker("", section, 0) };
             self.file.symbols.push(symbol);
             self.file.symbols.len() - 1
+        })
+    }
+
+    fn add_debug_info(&mut self) -> Result<(), LinkError> {
+        let (machine, format) = (&**self.graph.machine, self.file.format);
+        let subjects = self.graph.kept().filter_map(|(index, node)| {
+            let Home { section, offset, .. } = self.homes[index];
+            Subject::new(node.atom, Address::Symbol { symbol: section, addend: offset as i64 })
         });
-        (anchor, offset + within)
+        let sections =
+            dwarf::sections(machine, &subjects.collect::<Vec<_>>(), format.position_independent)?;
+        let (first, ids): (_, Vec<_>) =
+            (self.file.sections.len(), sections.iter().map(|it| it.0).collect());
+        for (id, contents) in sections {
+            let mut section =
+                Section::unloaded(id.name(), elf::SHT_PROGBITS, contents.bytes.into_vec());
+            if id == gimli::SectionId::EhFrame {
+                (section.flags, section.align) = (elf::SHF_ALLOC, machine.word().bytes().into());
+            }
+            for relocation in contents.relocations {
+                let (target, number) = match relocation.target {
+                    RelocationTarget::Symbol(code) if relocation.eh_pe.is_some() => {
+                        (code, format.relative32)
+                    }
+                    RelocationTarget::Symbol(code) => (code, format.absolute),
+                    RelocationTarget::Section(id) => {
+                        let index = ids.iter().position(|&it| it == id);
+                        (
+                            first + index.expect("a section in use is not empty"),
+                            machine.offset_relocation(),
+                        )
+                    }
+                };
+                if !format.explicit_addends {
+                    let place = &mut section.bytes.to_mut()[relocation.offset..];
+                    store(place, relocation.addend as u64, relocation.size.into());
+                }
+                section.relocations.push(Rel {
+                    r_offset: relocation.offset as u64,
+                    r_sym: self.anchor(target) as u32,
+                    r_type: elf::RelocationType(number),
+                    r_addend: relocation.addend,
+                });
+            }
+            self.file.sections.push(section);
+        }
+        Ok(())
     }
 
     fn add_relocation(

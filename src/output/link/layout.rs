@@ -208,7 +208,11 @@ impl Layout {
             sections.push(section);
         }
         let entry = placement.value(entry, &imports);
-        Ok(Image { machine: graph.machine.clone(), entry, page: self.page, sections, usage })
+        let functions =
+            graph.kept().map(|(index, node)| (node.atom, placement.node_address(index)));
+        let debug_sections = crate::output::dwarf::linked(&**graph.machine, functions)?;
+        let (machine, page) = (graph.machine.clone(), self.page);
+        Ok(Image { machine, entry, page, sections, usage, debug_sections })
     }
 
     /// Gives addresses to as many of `blocks` as the region has contents.
