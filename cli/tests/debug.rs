@@ -35,7 +35,7 @@ func leaf(x: word) -> word noinline {
 
 /// Shows the stack from a source line, and then from every instruction until `main` returns.
 const SESSION: &str = "
-set backtrace past-main off
+set breakpoint pending on
 break a.cmm:22
 continue
 echo [at line]\\n
@@ -45,7 +45,7 @@ break a.cmm:3
 continue
 delete
 set $steps = 0
-while $_any_caller_is(\"main\", 9) && $steps < 500
+while ($_caller_is(\"main\", 0) || $_caller_is(\"main\", 1)) && $steps < 500
     echo [step]\\n
     backtrace
     stepi
@@ -78,13 +78,18 @@ fn frames(backtrace: &str) -> Vec<String> {
         let name = line.split(" (").next().unwrap().rsplit(' ').next().unwrap();
         format!("{name}:{}", line.rsplit(':').next().unwrap())
     };
-    backtrace.lines().filter(|line| line.starts_with('#')).map(frame).collect()
+    let mut frames: Vec<_> =
+        backtrace.lines().filter(|it| it.starts_with('#')).map(frame).collect();
+    // In memory, the command's own frames lie beyond the program's `main`.
+    frames
+        .truncate(frames.iter().position(|it| it.starts_with("main:")).map_or(0, |main| main + 1));
+    frames
 }
 
 /// Debugs `program`, once `start` has left it stopped at its first instruction.
-fn assert_backtraces(directory: &Path, start: &str) {
+fn assert_backtraces(directory: &Path, program: &str, start: &str) {
     fs::write(directory.join("session"), format!("{start}\n{SESSION}")).unwrap();
-    let output = run(directory, "gdb-multiarch", &["-nx", "-batch", "-x", "session", "program"]);
+    let output = run(directory, "gdb-multiarch", &["-nx", "-batch", "-x", "session", program]);
     let mut parts = output.split("[at line]").nth(1).unwrap().split("[step]");
     assert_eq!(
         frames(parts.next().unwrap()),
@@ -106,14 +111,21 @@ fn gdb_finds_lines_and_callers_in_an_object() {
     let directory = tempfile::tempdir().unwrap();
     build(directory.path(), &["--emit", "obj", "-o", "a.o"]);
     assert_eq!(run(directory.path(), "cc", &["a.o", "-o", "program"]), "");
-    assert_backtraces(directory.path(), "starti");
+    assert_backtraces(directory.path(), "program", "starti");
 }
 
 #[test]
 fn gdb_finds_lines_and_callers_in_a_static_executable() {
     let directory = tempfile::tempdir().unwrap();
     build(directory.path(), &["-o", "program"]);
-    assert_backtraces(directory.path(), "starti");
+    assert_backtraces(directory.path(), "program", "starti");
+}
+
+#[test]
+fn gdb_finds_lines_and_callers_in_memory() {
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("a.cmm"), PROGRAM).unwrap();
+    assert_backtraces(directory.path(), env!("CARGO_BIN_EXE_tamarack"), "starti run -g a.cmm");
 }
 
 #[test]
@@ -123,7 +135,11 @@ fn gdb_finds_lines_and_callers_on_the_cortex_m0() {
     let qemu = "qemu-system-arm -M microbit -global nrf51-soc.sram-size=270336 -display none \
                 -monitor none -serial none -semihosting-config enable=on,target=native \
                 -kernel program -S -gdb stdio";
-    assert_backtraces(directory.path(), &format!("target remote | exec timeout 120 {qemu}"));
+    assert_backtraces(
+        directory.path(),
+        "program",
+        &format!("target remote | exec timeout 120 {qemu}"),
+    );
 }
 
 #[test]

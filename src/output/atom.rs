@@ -151,6 +151,11 @@ pub struct ListingLine {
 }
 
 impl Atom {
+    /// Whether it is a function that was compiled with debug info.
+    pub(crate) fn has_debug_info(&self) -> bool {
+        self.info.as_ref().is_some_and(|info| info.unwind.is_some())
+    }
+
     /// An atom with these contents and no symbols or relocations.
     pub fn new(kind: AtomKind, align: u32, bytes: Vec<u8>) -> Atom {
         Atom {

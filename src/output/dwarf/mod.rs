@@ -21,7 +21,7 @@ pub(super) struct Subject<'a> {
 impl<'a> Subject<'a> {
     /// The subject for an atom, if it is a function with debug info.
     pub fn new(atom: &'a Atom, start: Address) -> Option<Subject<'a>> {
-        let info = atom.info.as_deref().filter(|info| info.unwind.is_some())?;
+        let info = atom.info.as_deref().filter(|_| atom.has_debug_info())?;
         Some(Subject { atom, info, start })
     }
 

@@ -1,11 +1,13 @@
 //! Code in this process's memory.
 
+#[cfg(feature = "gdb")]
+mod gdb;
 mod pool;
 mod system;
 
 use super::link::graph::{Graph, Target, check_target, section_bound};
 use super::link::placement::Placement;
-use super::{Contents, LinkError, Linker, Machine, Object};
+use super::{AtomKind, Contents, LinkError, Linker, Machine, Object};
 use crate::ir::{Linkage, Symbol};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -44,6 +46,8 @@ struct Loaded {
     uses: Vec<ModuleId>,
     /// How many modules import from it.
     users: usize,
+    #[cfg(feature = "gdb")]
+    _symbol_file: Option<gdb::Registration>,
 }
 
 /// The most bytes that a [`Jit`] holds at once, at most 2 GiB in all. They are address space, and
@@ -143,15 +147,25 @@ impl Jit {
         let contents = [&Contents::Code, &Contents::Constants, &Contents::Data, &Contents::Zeros];
         let mut placement = Placement::new(&graph, &contents)?;
         let mut extents = Vec::with_capacity(contents.len());
+        let is_debugged =
+            cfg!(feature = "gdb") && graph.kept().any(|(_, node)| node.atom.has_debug_info());
         let blocks = loop {
-            let attempt = self.place(&mut placement, &mut extents);
+            let attempt = self.place(&mut placement, &mut extents, is_debugged);
             if let Ok(Some(blocks)) = attempt {
                 break blocks;
             }
             extents.drain(..).for_each(|extent| self.arena.give_back(extent));
             attempt?;
         };
+        #[cfg(feature = "gdb")]
+        let symbol_file = is_debugged
+            .then(|| gdb::symbol_file(&graph, &placement))
+            .transpose()
+            .inspect_err(|_| extents.drain(..).for_each(|extent| self.arena.give_back(extent)))?;
         extents.iter().zip(blocks).for_each(|(extent, bytes)| self.arena.write(extent, &bytes));
+        if is_debugged {
+            self.arena.make_patchable(&mut extents[0]);
+        }
 
         let providers =
             graph.imports.iter().filter_map(|import| self.symbols.get(import.symbol)?.1);
@@ -169,7 +183,16 @@ impl Jit {
         };
         let exports = exports(&graph).map(publish).collect();
         let sections = placement.sections().map(|(name, range)| (name.into(), range)).collect();
-        self.modules.insert(id, Loaded { extents, exports, sections, uses, users: 0 });
+        let loaded = Loaded {
+            extents,
+            exports,
+            sections,
+            uses,
+            users: 0,
+            #[cfg(feature = "gdb")]
+            _symbol_file: symbol_file.map(gdb::Registration::new),
+        };
+        self.modules.insert(id, loaded);
         Ok(id)
     }
 
@@ -178,10 +201,14 @@ impl Jit {
         &mut self,
         placement: &mut Placement<'_, '_>,
         extents: &mut Vec<Extent>,
+        is_debugged: bool,
     ) -> Result<Option<Vec<Vec<u8>>>, LinkError> {
         placement.measure();
         for block in &mut placement.blocks {
-            let extent = self.arena.take(block.kind, block.size, block.align).map_err(|size| {
+            let unit =
+                if is_debugged && block.kind == AtomKind::Code { system::page_size() } else { 1 };
+            let (size, align) = (block.size.next_multiple_of(unit), block.align.max(unit));
+            let extent = self.arena.take(block.kind, size, align).map_err(|size| {
                 let region = "the memory for loaded modules".into();
                 LinkError::DoesNotFit {
                     region,

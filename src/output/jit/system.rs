@@ -27,6 +27,7 @@ pub(super) const CHUNK: u64 = 64 << 10;
 
 /// Memory that is not given out holds zeros.
 pub(super) struct Arena {
+    memory: File,
     running: Mapping,
     writing: Mapping,
     /// By [`AtomKind`].
@@ -37,10 +38,17 @@ pub(super) struct Arena {
 pub(super) struct Extent {
     kind: AtomKind,
     range: Range<u64>,
+    /// Whether its pages are mapped privately.
+    is_patchable: bool,
 }
 
 /// Addresses that this process has mapped, and that nothing else owns.
 struct Mapping(Range<u64>);
+
+pub(super) fn page_size() -> u64 {
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+}
 
 fn pointer(address: u64) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address as usize)
@@ -59,11 +67,17 @@ impl Mapping {
     }
 
     /// Replaces a part, given by offsets, with the same part of `memory`.
-    fn overlay(&mut self, part: Range<u64>, protection: i32, memory: &File) -> io::Result<()> {
+    fn overlay(
+        &mut self,
+        part: Range<u64>,
+        protection: i32,
+        sharing: i32,
+        memory: &File,
+    ) -> io::Result<()> {
         assert!(part.end <= self.0.end - self.0.start);
         let start = pointer(self.0.start + part.start).cast();
         let (size, offset) = ((part.end - part.start) as usize, part.start as libc::off_t);
-        let flags = MAP_SHARED | MAP_FIXED;
+        let flags = sharing | MAP_FIXED;
         // SAFETY: the part lies inside this mapping, to which no reference exists.
         match unsafe { libc::mmap(start, size, protection, flags, memory.as_raw_fd(), offset) } {
             libc::MAP_FAILED => Err(io::Error::last_os_error()),
@@ -104,22 +118,35 @@ impl Arena {
         let writing = Mapping::new(shared, MAP_SHARED, fd)?;
         let private = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
         let mut running = Mapping::new(shared + data, private, -1)?;
-        running.overlay(0..code, PROT_READ | PROT_EXEC, &memory)?;
-        running.overlay(code..shared, PROT_READ, &memory)?;
+        running.overlay(0..code, PROT_READ | PROT_EXEC, MAP_SHARED, &memory)?;
+        running.overlay(code..shared, PROT_READ, MAP_SHARED, &memory)?;
         let start = running.0.start;
         let parts = [0..code, code..shared, shared..shared + data];
         let pools = parts.map(|part| Pool::new(start + part.start..start + part.end));
-        Ok(Arena { running, writing, pools })
+        Ok(Arena { memory, running, writing, pools })
     }
 
     /// Takes zeroed memory, or else gives the size of the largest piece that is free.
     pub fn take(&mut self, kind: AtomKind, size: u64, align: u64) -> Result<Extent, u64> {
         let pool = &mut self.pools[kind as usize];
-        pool.take(size, align).map(|range| Extent { kind, range }).ok_or_else(|| pool.largest())
+        pool.take(size, align)
+            .map(|range| Extent { kind, range, is_patchable: false })
+            .ok_or_else(|| pool.largest())
+    }
+
+    /// Lets a debugger put breakpoints in code that is already written, which it cannot do to
+    /// shared memory. The extent is whole pages. If the system refuses, the code still runs.
+    pub fn make_patchable(&mut self, extent: &mut Extent) {
+        extent.is_patchable = self.remap_code(extent, MAP_PRIVATE).is_ok();
+    }
+
+    fn remap_code(&mut self, extent: &Extent, sharing: i32) -> io::Result<()> {
+        let part = extent.start() - self.running.0.start..extent.end() - self.running.0.start;
+        self.running.overlay(part, PROT_READ | PROT_EXEC, sharing, &self.memory)
     }
 
     /// The addresses through which an extent is written.
-    fn writable(&self, Extent { kind, range }: &Extent) -> Range<u64> {
+    fn writable(&self, Extent { kind, range, .. }: &Extent) -> Range<u64> {
         let whole = &self.pools[*kind as usize].whole;
         assert!(whole.start <= range.start && range.end <= whole.end);
         let view = if *kind == AtomKind::Writable { &self.running } else { &self.writing };
@@ -142,6 +169,10 @@ impl Arena {
 
     /// Clears an extent and takes it back.
     pub fn release(&mut self, extent: Extent) {
+        // Private pages would not show what is loaded there next, so they are never reused.
+        if extent.is_patchable && self.remap_code(&extent, MAP_SHARED).is_err() {
+            return;
+        }
         let range = self.writable(&extent);
         let chunks = range.start.next_multiple_of(CHUNK)..range.end / CHUNK * CHUNK;
         let private = extent.kind == AtomKind::Writable;

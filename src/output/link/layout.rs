@@ -193,19 +193,12 @@ impl Layout {
                 continue;
             }
             let loaded = data_image.filter(|_| Some(index) == data).unwrap_or(index);
-            let mut section = Section {
-                name: contents[index].name().into(),
-                kind: block.kind,
-                address: block.address,
+            let section = Section::describing(contents[index].name(), block, graph, &placement);
+            sections.push(Section {
                 load_address: placement.blocks[loaded].address,
-                size: block.size,
-                align: block.align,
                 bytes,
-                symbols: Vec::new(),
-                islands: Vec::new(),
-            };
-            block.nodes.iter().for_each(|&node| describe(&mut section, graph, &placement, node));
-            sections.push(section);
+                ..section
+            });
         }
         let entry = placement.value(entry, &imports);
         let functions =
@@ -261,6 +254,30 @@ fn reservation(contents: &[&Contents], wanted: &str) -> Option<usize> {
 }
 
 /// Adds the symbols and islands of a node to its section.
+impl Section {
+    /// The section for a placed block, with its symbols but not its bytes.
+    pub(crate) fn describing(
+        name: &str,
+        block: &Block,
+        graph: &Graph<'_>,
+        placement: &Placement<'_, '_>,
+    ) -> Section {
+        let mut section = Section {
+            name: name.into(),
+            kind: block.kind,
+            address: block.address,
+            load_address: block.address,
+            size: block.size,
+            align: block.align,
+            bytes: Vec::new(),
+            symbols: Vec::new(),
+            islands: Vec::new(),
+        };
+        block.nodes.iter().for_each(|&node| describe(&mut section, graph, placement, node));
+        section
+    }
+}
+
 fn describe(section: &mut Section, graph: &Graph<'_>, placement: &Placement<'_, '_>, node: usize) {
     let (atom, start) = (graph.nodes[node].atom, placement.node_address(node));
     let at = |offset: u32| start + u64::from(offset);
