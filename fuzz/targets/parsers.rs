@@ -16,5 +16,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(program) = miniml::compile(&source, WordSize::Bits64, true) {
         verify(&program.module).expect("mini-ML makes valid IR");
     }
+    let strategy = [lambda::Strategy::Compiled, lambda::Strategy::Bubs][bytes.len() % 2];
+    let options = lambda::Options { strategy, normalize: bytes.len() % 3 == 0 };
+    match lambda::compile(&String::from_utf8_lossy(bytes), target.word(), options) {
+        Ok(module) => verify(&module).expect("lambda makes valid IR"),
+        Err(error) => assert!(matches!(error, lambda::Error::Source { .. }), "{error}"),
+    }
     drop(tamarack_ocaml::Unit::read(bytes));
 });
