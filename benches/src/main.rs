@@ -3,6 +3,7 @@
 mod cranelift;
 mod kernels;
 mod measure;
+mod ocaml;
 mod programs;
 mod report;
 mod suites;
@@ -47,6 +48,10 @@ enum Suite {
     Miniml,
     /// The mini-ML toplevel, beside OCaml's bytecode toplevel
     Toplevel,
+    /// Back-end time and run time through the OCaml bridge, beside ocamlopt
+    Ocaml,
+    /// What each of the main optimisations gains, on mini-ML's benchmarks
+    Passes,
     /// Run time of kernels without a collector, beside Cranelift and GCC
     Kernels,
     /// Bytes and cycles on the Cortex-M0+, beside GCC
@@ -77,6 +82,8 @@ fn run(args: Args) -> Result<()> {
             Suite::Stages => suites::stages::run(&mut bench),
             Suite::Miniml => suites::miniml::run(&mut bench),
             Suite::Toplevel => suites::toplevel::run(&mut bench),
+            Suite::Ocaml => suites::ocaml::run(&mut bench),
+            Suite::Passes => suites::miniml::passes(&mut bench),
             Suite::Kernels => suites::kernels::run(&mut bench),
             Suite::CortexM => suites::cortex_m::run(&mut bench),
         }?;

@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-/// Does some work, and adds the milliseconds that this thread ran for to `total`.
+/// Does some work, and adds the milliseconds that this process ran for to `total`.
 pub fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {
     let now =
-        || Duration::from(ClockId::CLOCK_THREAD_CPUTIME_ID.now().expect("Linux has this clock"));
+        || Duration::from(ClockId::CLOCK_PROCESS_CPUTIME_ID.now().expect("Linux has this clock"));
     let (start, result) = (now(), work());
     *total += (now() - start).as_secs_f64() * 1e3;
     result
@@ -75,6 +75,12 @@ impl Process {
         Process { directory: Some(directory.into()), ..self }
     }
 
+    /// Has another program run it, by giving it as that one's last arguments.
+    pub fn under(&self, runner: Process) -> Process {
+        let Process { program, args, .. } = runner.arg(&self.program).args(&self.args);
+        Process { program, args, ..self.clone() }
+    }
+
     /// Runs it, and gives what it printed if it succeeds.
     pub fn output(&self) -> Result<String> {
         let mut command = Command::new(&self.program);
@@ -102,10 +108,9 @@ impl Process {
     /// The millions of instructions that it executes, and what it printed.
     fn count(&self, scratch: &Path) -> Result<(f64, String)> {
         let counts = scratch.join("cachegrind.out");
-        let valgrind = Process { program: "valgrind".into(), args: Vec::new(), ..self.clone() };
-        let valgrind = valgrind.args(["--tool=cachegrind", "--cache-sim=no"]);
+        let valgrind = Process::new("valgrind").args(["--tool=cachegrind", "--cache-sim=no"]);
         let valgrind = valgrind.arg(format!("--cachegrind-out-file={}", counts.display()));
-        let output = valgrind.arg(&self.program).args(&self.args).output()?;
+        let output = self.under(valgrind).output()?;
         let counts = fs::read_to_string(counts)?;
         let total = counts
             .lines()

@@ -4,7 +4,7 @@ use crate::Bench;
 use crate::measure::Process;
 use anyhow::{Context, Result, ensure};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub struct Program {
     /// Its path in the test suite, without the extension.
@@ -12,14 +12,16 @@ pub struct Program {
     /// Text to replace, so that it runs long enough to time.
     edits: &'static [(&'static str, &'static str)],
     pub args: &'static [&'static str],
+    /// The modules beside it that it needs, in order. Each has an interface.
+    pub modules: &'static [&'static str],
 }
 
 const fn program(path: &'static str, edits: &'static [(&'static str, &'static str)]) -> Program {
-    Program { path, edits, args: &[] }
+    Program { path, edits, args: &[], modules: &[] }
 }
 
 /// The benchmarks that lie within mini-ML.
-pub const MINIML: [Program; 8] = [
+pub static MINIML: [Program; 8] = [
     program(
         "misc/sieve",
         &[("(sieve 50000);", "(for round = 2 to 100 do ignore (sieve 50000) done; sieve 50000);")],
@@ -54,6 +56,18 @@ pub const MINIML: [Program; 8] = [
         )],
     ),
     program("misc/nucleic", &[("let _ = main ()", "let _ = for round = 1 to 100 do main () done")]),
+];
+
+/// Those that need the rest of OCaml, or are too simple to say much about mini-ML.
+pub static OTHERS: [Program; 5] = [
+    program("misc/sorts", &[]),
+    Program {
+        modules: &["terms", "equations", "orderings", "kb"],
+        ..program("misc-kb/kbmain", &[])
+    },
+    program("misc/hamming", &[("(88000, 88100)", "(880000, 880100)")]),
+    program("misc/takc", &[("repeat 200", "repeat 4000")]),
+    program("misc/taku", &[("repeat 200", "repeat 4000")]),
 ];
 
 impl Program {
@@ -91,4 +105,13 @@ pub fn sources(bench: &Bench) -> Result<PathBuf> {
         unpack.output().context("cannot unpack OCaml's sources: install ocaml-source")?;
     }
     Ok(folder)
+}
+
+/// The files of a folder that have this extension, in order.
+pub fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut paths =
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension() == Some(extension.as_ref()));
+    paths.sort();
+    Ok(paths)
 }

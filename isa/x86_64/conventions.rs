@@ -28,6 +28,8 @@ pub fn facts() -> Facts {
             divide: true,
             select: true,
             floats: true,
+            scaled_index: true,
+            immediate_bits: 32,
             ..Traits::default()
         },
         allocatable: allocatable(),

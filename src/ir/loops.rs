@@ -14,6 +14,8 @@ pub(crate) struct Loop {
     /// The block that jumps to the header from outside, if only one does.
     pub entry: Option<Block>,
     pub parent: Option<LoopId>,
+    /// Whether no loop lies in it.
+    pub is_innermost: bool,
     /// Whether it has a call that destroys registers and is not cold.
     pub calls: bool,
     /// Whether anything in it may change memory.
@@ -54,7 +56,14 @@ impl Loops {
             return;
         }
         let entry = (predecessors.len() == self.pending.len() + 1).then_some(predecessors[0]);
-        let id = self.loops.push(Loop { header, entry, parent: None, calls: false, writes: false });
+        let id = self.loops.push(Loop {
+            header,
+            entry,
+            parent: None,
+            is_innermost: true,
+            calls: false,
+            writes: false,
+        });
         self.outer.push(id);
         self.add(func, id, header);
         while let Some(block) = self.pending.pop() {
@@ -65,6 +74,7 @@ impl Loops {
                 }
                 Some(inner) if inner != id => {
                     (self.outer[inner], self.loops[inner].parent) = (id, Some(id));
+                    self.loops[id].is_innermost = false;
                     self.loops[id].calls |= self.loops[inner].calls;
                     self.loops[id].writes |= self.loops[inner].writes;
                     self.pending.extend(cfg.predecessors(self.loops[inner].header));

@@ -15,7 +15,7 @@ mod thread;
 pub(crate) use inline::Inlinable;
 
 use crate::ir::loops::Loops;
-use crate::ir::{Block, Cfg, Function, Module, Table, Value, VerifyError};
+use crate::ir::{BinaryOp, Block, Cfg, Function, Module, Op, Table, Value, VerifyError};
 use crate::pipeline::{Log, Opt, Options, Report};
 
 /// What the optimiser needs to know about a target and its runtime. The default suits the least
@@ -30,6 +30,10 @@ pub struct Traits {
     pub select: bool,
     /// Whether instructions do float arithmetic.
     pub floats: bool,
+    /// Whether an access can add a scaled index to its pointer for nothing.
+    pub scaled_index: bool,
+    /// The width of the signed constants that arithmetic takes without a register.
+    pub immediate_bits: u8,
     /// The runtime's [`Allocation::value_offset`](crate::abi::Allocation::value_offset), if it
     /// allocates. The compiler fills this in.
     pub value_offset: Option<i32>,
@@ -107,7 +111,8 @@ impl Optimiser {
 
     /// Folds, merges and drops what it can. It also takes lowered operations.
     pub fn simplify(&mut self, func: &mut Function, cfg: &mut Cfg, traits: &Traits, log: &mut Log) {
-        log.optimisation("simplify", func, |func| self.simplifier.run(func, cfg, traits));
+        let reuse = log.options.wants("cse");
+        log.optimisation("simplify", func, |func| self.simplifier.run(func, cfg, traits, reuse));
         log.optimisation("dead-code", func, |func| self.sweeper.run(func, cfg));
         log.optimisation("blocks", func, |func| self.merger.run(func, cfg));
     }
@@ -120,4 +125,18 @@ fn homes(func: &Function, cfg: &Cfg) -> Table<Value, Block> {
         func.params(block).iter().chain(func.insts(block)).for_each(|&value| homes[value] = block);
     }
     homes
+}
+
+impl Traits {
+    /// Whether an instruction is part of an address mode, so that each access repeats it for free.
+    fn folds(&self, func: &Function, inst: Value) -> bool {
+        self.scaled_index
+            && match (func.op(inst), func.args(inst)) {
+                (Op::Offset, _) => true,
+                (Op::Binary(BinaryOp::Shl), &[_, count]) => {
+                    matches!(func.constant(count), Some(1..=3))
+                }
+                _ => false,
+            }
+    }
 }

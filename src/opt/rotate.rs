@@ -14,15 +14,10 @@ const MAX_HEADER: usize = 10;
 
 /// Keeps `cfg` valid. Returns whether it changed anything.
 pub(super) fn run(func: &mut Function, cfg: &mut Cfg, loops: &Loops) -> bool {
-    let mut is_outer = Table::filled(loops.loops.len(), false);
-    loops
+    let chosen = loops
         .loops
-        .values()
         .iter()
-        .filter_map(|it| it.parent)
-        .for_each(|parent| is_outer[parent] = true);
-    let chosen =
-        loops.loops.iter().filter(|&(id, _)| !is_outer[id] && tests_at_top(func, cfg, loops, id));
+        .filter(|&(id, it)| it.is_innermost && tests_at_top(func, cfg, loops, id));
     let chosen: Vec<_> = chosen.filter_map(|(_, it)| Some((it.entry?, it.header))).collect();
     if chosen.is_empty() {
         return false;

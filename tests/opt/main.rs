@@ -20,6 +20,8 @@ fn traits(word: WordSize) -> Traits {
         divide: true,
         select: true,
         floats: true,
+        scaled_index: true,
+        immediate_bits: 32,
         value_offset,
         polls: false,
     }

@@ -14,7 +14,8 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 use std::collections::{BTreeMap, HashMap};
 use tamarack::ir::{
-    Block, Cfg, Conv, Entity, Function, Op, SigId, Signature, SymbolId, Table, Type, Value,
+    Block, Cfg, Conv, Conversion, Entity, Function, Op, SigId, Signature, SymbolId, Table, Type,
+    Value,
 };
 
 /// The namespaces of external names: the function's own symbols by index, and [`Runtime`]'s.
@@ -133,7 +134,8 @@ impl Translator<'_, '_> {
     }
 
     fn define(&mut self, value: Value, translated: clif::Value) {
-        let may_move = !matches!(self.func.op(value), Op::Const(_) | Op::Convert(_));
+        let may_move =
+            !matches!(self.func.op(value), Op::Const(_) | Op::Convert(Conversion::Immediate));
         if self.func.ty(value) == Type::Val && may_move && !self.func.signature().nogc {
             self.b.declare_value_needs_stack_map(translated);
         }

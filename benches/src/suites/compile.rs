@@ -3,14 +3,14 @@
 use crate::cranelift::Cranelift;
 use crate::measure::{by_turns, timed};
 use crate::report::Row;
-use crate::{Bench, programs};
-use anyhow::Result;
+use crate::{Bench, ocaml, programs};
+use anyhow::{Result, anyhow};
 use std::fs;
 use std::path::Path;
 use tamarack::ir::{Cfg, Function, Module, WordSize};
-use tamarack::{Opt, isa};
+use tamarack::{Compiler, Opt, isa};
 
-/// Compiling is quick, so it is timed this many times as often as a program is.
+/// Compiling one module is quick, so it is timed this many times as often as a program is.
 pub const REPEATS: usize = 3;
 
 /// The classes of functions that are reported apart, each with its least number of instructions.
@@ -19,11 +19,22 @@ const SIZES: [(&str, usize); 3] = [("small", 0), ("medium", 50), ("huge", 1000)]
 /// Modules that are compiled one after another, for one figure.
 pub struct Input {
     pub name: String,
-    pub modules: Vec<Module>,
+    pub modules: Vec<(Runtime, Module)>,
+}
+
+/// The runtime that a module was made for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Runtime {
+    Reference,
+    Ocaml,
 }
 
 pub fn run(bench: &mut Bench) -> Result<()> {
-    let corpus = corpus(bench)?;
+    let mut corpus = miniml_corpus(bench)?;
+    for library in ocaml::LIBRARIES.iter().filter(|library| bench.wants(library.name)) {
+        let modules = library.modules(bench)?.into_iter().map(|module| (Runtime::Ocaml, module));
+        corpus.push(Input { name: library.name.into(), modules: modules.collect() });
+    }
     let classes = by_size(&corpus)?;
     for opt in [Opt::Speed, Opt::Fast] {
         let rows =
@@ -39,13 +50,16 @@ pub fn run(bench: &mut Bench) -> Result<()> {
 
 fn race(bench: &Bench, input: &Input, opt: Opt) -> Result<Row> {
     let target = isa::lookup(Cranelift::TRIPLE)?;
-    let mut compiler = bench.compiler(&target, target.reference_abi(), opt)?;
+    let mut reference = bench.configured(Compiler::new(&target, target.reference_abi())?, opt);
+    let mut ocaml = bench.configured(tamarack_ocaml::Runtime::amd64().compiler()?, opt);
     let mut cranelift = Cranelift::new(opt)?;
-    input.modules.iter().try_for_each(|module| cranelift.verify(module))?;
-    let [ours, theirs] = by_turns(REPEATS * bench.args.runs.get(), |contender| {
+    input.modules.iter().try_for_each(|(_, module)| cranelift.verify(module))?;
+    let repeats = if input.modules.len() == 1 { REPEATS } else { 1 };
+    let [ours, theirs] = by_turns(repeats * bench.args.runs.get(), |contender| {
         let mut time = 0.0;
-        for module in &input.modules {
+        for (runtime, module) in &input.modules {
             if contender == 0 {
+                let compiler = if *runtime == Runtime::Ocaml { &mut ocaml } else { &mut reference };
                 let module = module.clone();
                 timed(&mut time, || compiler.compile(module))?;
             } else {
@@ -57,8 +71,8 @@ fn race(bench: &Bench, input: &Input, opt: Opt) -> Result<Row> {
     Ok(Row::new(&format!("{opt}: {}", input.name), "ms", &ours, cranelift.name(), &theirs))
 }
 
-/// What the front ends make of real programs.
-pub fn corpus(bench: &Bench) -> Result<Vec<Input>> {
+/// What mini-ML makes of real programs, each with the part of its library that it needs.
+pub fn miniml_corpus(bench: &Bench) -> Result<Vec<Input>> {
     let mut corpus = Vec::new();
     for program in programs::MINIML.iter().filter(|program| bench.wants(program.name())) {
         corpus.push(Input {
@@ -70,10 +84,7 @@ pub fn corpus(bench: &Bench) -> Result<Vec<Input>> {
     if bench.wants(name) {
         let folder =
             concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/miniml/tests/programs/portable");
-        let mut paths =
-            fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-        paths.retain(|path| path.extension() == Some("ml".as_ref()));
-        paths.sort();
+        let paths = programs::files(Path::new(folder), "ml")?;
         corpus.push(Input {
             name: name.into(),
             modules: paths.iter().map(|path| miniml(path)).collect::<Result<_>>()?,
@@ -82,16 +93,18 @@ pub fn corpus(bench: &Bench) -> Result<Vec<Input>> {
     Ok(corpus)
 }
 
-fn miniml(path: &Path) -> Result<Module> {
+fn miniml(path: &Path) -> Result<(Runtime, Module)> {
     let source = miniml::Source::new(&path.display().to_string(), fs::read(path)?);
-    Ok(miniml::compile(&source, WordSize::Bits64, false)?.module)
+    let program =
+        miniml::compile(&source, WordSize::Bits64, false).map_err(|error| anyhow!("{error}"))?;
+    Ok((Runtime::Reference, program.module))
 }
 
 /// The functions of the whole corpus, sorted into classes.
 fn by_size(corpus: &[Input]) -> Result<Vec<Input>> {
     let mut classes =
         SIZES.map(|(name, _)| Input { name: format!("{name} functions"), modules: Vec::new() });
-    for module in corpus.iter().flat_map(|input| &input.modules) {
+    for (runtime, module) in corpus.iter().flat_map(|input| &input.modules) {
         let mut parts = SIZES.map(|_| Module::new(module.word()));
         for func in module.functions() {
             let size = instructions(func);
@@ -101,7 +114,7 @@ fn by_size(corpus: &[Input]) -> Result<Vec<Input>> {
         for (class, part) in
             classes.iter_mut().zip(parts).filter(|(_, part)| !part.functions().is_empty())
         {
-            class.modules.push(part);
+            class.modules.push((*runtime, part));
         }
     }
     Ok(classes.into_iter().filter(|class| !class.modules.is_empty()).collect())

@@ -7,7 +7,7 @@ use crate::measure::Process;
 use crate::report::{Row, Samples};
 use anyhow::{Result, ensure};
 use std::fs;
-use tamarack::{Opt, isa};
+use tamarack::{Compiler, Opt, isa};
 
 /// Every build of a kernel is linked with this.
 const MAIN: &str = "#include <stdio.h>
@@ -49,7 +49,9 @@ fn race(bench: &Bench, kernel: &Kernel) -> Result<[Samples; 3]> {
         ensure!(found == expected, "{} from {file} gives {found}, not {expected}", kernel.name);
         Ok(Process::new(executable).arg(kernel.rounds.to_string()))
     };
-    let object = bench.compiler(&target, target.bare_abi(), Opt::Speed)?.compile(module.clone())?;
+    let object = bench
+        .configured(Compiler::new(&target, target.bare_abi())?, Opt::Speed)
+        .compile(module.clone())?;
     let ours = build("tamarack.o", &object.to_elf()?)?;
     let cranelift =
         build("cranelift.o", &Cranelift::new(Opt::Speed)?.object(&module, &target)?.to_elf()?)?;

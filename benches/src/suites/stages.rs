@@ -1,21 +1,26 @@
 //! What a user pays for besides compiling, each beside the time that compiling at `speed` takes;
 //! and what a second thread gains.
 
-use super::compile::{REPEATS, corpus};
-use crate::Bench;
+use super::compile::miniml_corpus;
 use crate::measure::{by_turns, timed};
 use crate::report::Row;
+use crate::{Bench, ocaml};
 use anyhow::{Result, ensure};
 use std::num::NonZeroUsize;
 use std::time::Instant;
 use tamarack::ir::{Builder, Cfg, Function, Module, Op, Table, Type, Value, Values, text};
 use tamarack::output::{Jit, Linker};
-use tamarack::{Opt, isa};
+use tamarack::{Compiler, Opt, isa};
 
 pub fn run(bench: &mut Bench) -> Result<()> {
-    let modules: Vec<Module> = corpus(bench)?.into_iter().flat_map(|input| input.modules).collect();
+    let modules: Vec<Module> = miniml_corpus(bench)?
+        .into_iter()
+        .flat_map(|input| input.modules)
+        .map(|(_, module)| module)
+        .collect();
     let target = isa::host()?;
-    let mut compiler = bench.compiler(&target, target.reference_abi(), Opt::Speed)?;
+    let mut compiler =
+        bench.configured(Compiler::new(&target, target.reference_abi())?, Opt::Speed);
     let texts: Vec<String> = modules.iter().map(Module::to_string).collect();
     let objects = modules
         .iter()
@@ -63,12 +68,19 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     {
         bench.report.add(&Row::new(name, "ms", stage, "compiling it", &compiling))?;
     }
+    threads(bench)
+}
 
+/// The module with the most functions among those of OCaml's compiler, on two threads and on one.
+fn threads(bench: &mut Bench) -> Result<()> {
+    let [_, library] = &ocaml::LIBRARIES;
+    let modules = if bench.wants(library.name) { library.modules(bench)? } else { Vec::new() };
     let Some(largest) = modules.iter().max_by_key(|module| module.functions().len()) else {
         return Ok(());
     };
+    let mut compiler = bench.configured(tamarack_ocaml::Runtime::amd64().compiler()?, Opt::Speed);
     let expected = compiler.compile(largest.clone())?;
-    let [two, one] = by_turns(REPEATS * bench.args.runs.get(), |contender| {
+    let [two, one] = by_turns(bench.args.runs.get(), |contender| {
         compiler.options.threads = NonZeroUsize::new(2 - contender);
         let (module, start) = (largest.clone(), Instant::now());
         let (object, time) = (compiler.compile(module)?, start.elapsed());

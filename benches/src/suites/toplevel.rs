@@ -46,11 +46,7 @@ fn scripts(bench: &mut Bench) -> Result<()> {
     let mut rows = Vec::new();
     for program in programs::MINIML.iter().filter(|program| bench.wants(program.name())) {
         let source = program.lengthened(bench)?;
-        let ours = Process::sibling("miniml")?
-            .arg("run")
-            .args(bench.skip_options())
-            .arg(&source)
-            .arg("--");
+        let ours = Process::sibling("miniml")?.arg("run").arg(&source).arg("--");
         let theirs = Process::new("ocaml").arg(&source);
         let [ours, theirs] =
             bench.race(1, [&ours.args(program.args), &theirs.args(program.args)])?;

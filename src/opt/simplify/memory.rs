@@ -121,6 +121,7 @@ impl Walk<'_> {
         let (ty, place) = (self.func.ty(inst), self.place(inst));
         let memory = self.last_write_to(place);
         if access.width == Width::Full
+            && self.reuse
             && let Some(value) =
                 self.written(place, memory).filter(|&value| self.func.ty(value) == ty)
         {

@@ -58,7 +58,8 @@ struct Note {
     number: Value,
     /// For a number, what holds in the current block.
     known: Known,
-    /// The era and the stretch in which it was computed.
+    /// Where it was computed.
+    block: Block,
     era: u32,
     stretch: u32,
     /// Roughly how many instructions use it. Only the choice among right results depends on this.
@@ -82,6 +83,7 @@ struct Walk<'a> {
     func: &'a mut Function,
     cfg: &'a Cfg,
     traits: &'a Traits,
+    reuse: bool,
     tables: &'a mut Simplifier,
     block: Block,
     now: Moment,
@@ -95,8 +97,9 @@ struct Walk<'a> {
 }
 
 impl Simplifier {
-    /// Simplifies a function, and keeps `cfg` valid.
-    pub fn run(&mut self, func: &mut Function, cfg: &mut Cfg, traits: &Traits) {
+    /// Simplifies a function, and keeps `cfg` valid. Without `reuse`, no instruction gets its value
+    /// from an earlier one.
+    pub fn run(&mut self, func: &mut Function, cfg: &mut Cfg, traits: &Traits, reuse: bool) {
         self.reset(func, cfg);
         let preorder = std::mem::take(&mut self.preorder);
         let mut walk = Walk {
@@ -104,6 +107,7 @@ impl Simplifier {
             func,
             cfg,
             traits,
+            reuse,
             tables: self,
             now: Moment::default(),
             clock: 0,
@@ -150,6 +154,7 @@ impl Note {
             replacement: value,
             number: value,
             known,
+            block: Block::new(0),
             era: 0,
             stretch: 0,
             uses: 0,
@@ -328,7 +333,8 @@ impl Walk<'_> {
 
     fn define(&mut self, value: Value, known: Known) {
         let note = &mut self.tables.notes[value];
-        (note.known, note.era, note.stretch) = (known, self.now.era, self.now.stretch);
+        (note.known, note.block) = (known, self.block);
+        (note.era, note.stretch) = (self.now.era, self.now.stretch);
     }
 
     fn replace(&mut self, value: Value, replacement: Value) {

@@ -90,11 +90,12 @@ impl Walk<'_> {
     /// Gives an earlier instruction with the same key if that should stand for `inst`, and
     /// otherwise keeps `inst`.
     pub(super) fn merge(&mut self, inst: Value, key: Key, known: Known) -> Value {
-        let (reach, now) = (self.reach(inst), self.now);
+        let (reach, now, block) = (self.reach(inst), self.now, self.block);
         let tables = &mut *self.tables;
         let replaces = |earlier: &Note| match reach {
             Reach::Nowhere => false,
-            Reach::Era => earlier.era == now.era && earlier.stretch == now.stretch,
+            Reach::Block if earlier.block != block => false,
+            Reach::Block | Reach::Era => earlier.era == now.era && earlier.stretch == now.stretch,
             Reach::Stretch => earlier.stretch == now.stretch,
             Reach::Anywhere => true,
         };
@@ -121,6 +122,8 @@ impl Walk<'_> {
 
     fn reach(&self, inst: Value) -> Reach {
         match self.func.op(inst) {
+            _ if !self.reuse => Reach::Nowhere,
+            _ if self.traits.folds(self.func, inst) => Reach::Block,
             _ if self.func.effects(inst).any(Effects::LOCATES) => Reach::Era,
             // It may be poison until a later test, and the collector must never see that.
             Op::Convert(Conversion::Immediate) => Reach::Era,
@@ -200,6 +203,8 @@ impl Walk<'_> {
 enum Reach {
     /// It is a test, which costs less to repeat at a branch than to hold in a register.
     Nowhere,
+    /// It is part of an address, which selection folds only within a block, and an era.
+    Block,
     /// No safepoint or call may lie between them.
     Era,
     /// No call may: it would have to be spilled, which costs more than computing it again.
