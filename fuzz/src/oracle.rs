@@ -17,6 +17,7 @@ const SHRINKING_TIME: Duration = Duration::from_secs(120);
 /// The optimisations that can be left out.
 pub const PASSES: &[&str] = &[
     "blocks",
+    "cse",
     "dead-code",
     "divide",
     "hoist",
@@ -100,6 +101,7 @@ impl Optimisation {
         flags.into_iter().for_each(|flag| *flag = dice.one_in(2));
         // The interpreter takes every loop to poll.
         traits.polls = true;
+        traits.scaled_index = dice.one_in(2);
         traits.value_offset = (!dice.one_in(8)).then_some(word.bytes() as i32);
         let mut options = Options::new(dice.pick(&[Opt::Speed, Opt::Speed, Opt::Size, Opt::Fast]));
         let (manner, chosen) = (dice.below(3), dice.pick(PASSES));

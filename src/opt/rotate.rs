@@ -12,13 +12,17 @@ use crate::ir::{Block, Cfg, Conversion, Effects, Function, Op, Type, Value, Valu
 /// The most instructions in a header that is copied.
 const MAX_HEADER: usize = 10;
 
+/// The most loops of one function that are rotated. Repairing each may visit every block after it.
+const MAX_LOOPS: usize = 64;
+
 /// Keeps `cfg` valid. Returns whether it changed anything.
 pub(super) fn run(func: &mut Function, cfg: &mut Cfg, loops: &Loops) -> bool {
     let chosen = loops
         .loops
         .iter()
         .filter(|&(id, it)| it.is_innermost && tests_at_top(func, cfg, loops, id));
-    let chosen: Vec<_> = chosen.filter_map(|(_, it)| Some((it.entry?, it.header))).collect();
+    let chosen: Vec<_> =
+        chosen.filter_map(|(_, it)| Some((it.entry?, it.header))).take(MAX_LOOPS).collect();
     if chosen.is_empty() {
         return false;
     }

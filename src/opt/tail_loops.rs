@@ -1,7 +1,7 @@
 //! Turns a function's tail calls to itself into jumps, so that the frame stays, and so do the
 //! arguments that do not change.
 
-use crate::ir::{Cfg, Function, Op, Param, Type, Value, Values};
+use crate::ir::{Cfg, Conv, Function, Op, Param, Type, Value, Values};
 
 /// Keeps `cfg` valid.
 pub(super) fn run(func: &mut Function, cfg: &mut Cfg) {
@@ -9,7 +9,10 @@ pub(super) fn run(func: &mut Function, cfg: &mut Cfg) {
     let calls: Values = terminators.filter(|&last| calls_itself(func, last)).collect();
     // A call converts narrow integers and copies structs, and no `addr` may go around a loop.
     let is_plain = |param: &Param| matches!(param, Param::Value(ty) if *ty != Type::Addr);
-    if calls.is_empty() || !func.signature().params.iter().all(is_plain) {
+    if calls.is_empty()
+        || !func.signature().params.iter().all(is_plain)
+        || restores_state(func, cfg)
+    {
         return;
     }
     let (entry, header) = (func.entry(), func.add_block(None));
@@ -31,4 +34,10 @@ pub(super) fn run(func: &mut Function, cfg: &mut Cfg) {
 fn calls_itself(func: &Function, terminator: Value) -> bool {
     matches!(func.op(terminator), Op::TailCall(_))
         && func.direct_callee(terminator).is_some_and(|symbol| func.symbols()[symbol] == func.name)
+}
+
+/// Whether leaving the function undoes something: one in C's convention restores pinned registers.
+pub(super) fn restores_state(func: &Function, cfg: &Cfg) -> bool {
+    let mut insts = cfg.order().iter().flat_map(|&block| func.insts(block));
+    func.signature().conv == Conv::C && insts.any(|&inst| matches!(func.op(inst), Op::SetState(_)))
 }

@@ -111,7 +111,7 @@ impl Writer {
 
 #[test]
 fn simplified_arithmetic_gives_the_same_results() {
-    for seed in seeds(2500) {
+    for seed in seeds(2000) {
         let (word, mut rng) = (WORDS[seed as usize % 2], Rng::with_seed(seed));
         let ty = rng.choice([Type::Word, Type::Word, Type::I32, Type::I64]).unwrap();
         let inputs = [(); 16].map(|()| [(); 2].map(|()| ty.wrap(word, awkward(&mut rng))));

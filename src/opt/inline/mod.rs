@@ -95,11 +95,12 @@ fn may_qualify(func: &Function) -> bool {
 
 /// The size of a function, unless it is too large or needs a frame of its own.
 fn size(func: &Function, cfg: &Cfg) -> Option<usize> {
+    if tail_loops::restores_state(func, cfg) {
+        return None;
+    }
     let insts = cfg.order().iter().flat_map(|&block| func.insts(block));
     let sizes = insts.map(|&inst| match func.op(inst) {
         Op::Frame(_) => None,
-        // A C function restores pinned registers when it returns.
-        Op::SetState(_) if func.signature().conv == Conv::C => None,
         Op::Convert(Conversion::ToInt | Conversion::Immediate) | Op::Jump(_) | Op::Return => {
             Some(0)
         }

@@ -203,7 +203,7 @@ impl Walk<'_> {
 enum Reach {
     /// It is a test, which costs less to repeat at a branch than to hold in a register.
     Nowhere,
-    /// It is part of an address, which selection folds only within a block, and an era.
+    /// It is part of an address mode, so free to repeat: both must be in one block and era.
     Block,
     /// No safepoint or call may lie between them.
     Era,
