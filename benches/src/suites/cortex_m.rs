@@ -8,7 +8,7 @@ use crate::report::{Row, Samples};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use tamarack::ir::{Module, WordSize, text};
-use tamarack::{Opt, isa};
+use tamarack::{Compiler, Opt, isa};
 use tamarack_armv6m_emulator::Emulator;
 
 const GCC_FLAGS: &str = "-mcpu=cortex-m0plus -mthumb -Os -ffreestanding -nostdlib \
@@ -91,7 +91,7 @@ fn routine_costs(bench: &Bench, ty: &str, operations: &str, [x, y]: [u64; 2]) ->
 
 fn compile(bench: &Bench, module: &Module, opt: Opt, platform_routines: bool) -> Result<Vec<u8>> {
     let target = isa::lookup("thumbv6m-none-eabi")?;
-    let mut compiler = bench.compiler(&target, target.bare_abi(), opt)?;
+    let mut compiler = bench.configured(Compiler::new(&target, target.bare_abi())?, opt);
     compiler.options.platform_routines = platform_routines;
     Ok(compiler.compile(module.clone())?.to_elf()?)
 }
