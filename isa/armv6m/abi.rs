@@ -107,6 +107,16 @@ impl Architecture for Armv6m {
         Some(PlatformRoutine::new(format!("__aeabi_{name}")))
     }
 
+    fn is_costly_operand(&self, user: Op, constant: Op) -> bool {
+        match (user, constant) {
+            (Op::Call(_) | Op::Jump(_), _) | (Op::Binary(BinaryOp::And), Op::Const(0xffff)) => {
+                false
+            }
+            (_, Op::Const(bits)) => !(-255..=255).contains(&bits),
+            _ => matches!(constant, Op::Symbol(..)),
+        }
+    }
+
     fn classify_struct(&self, layout: &Struct, is_result: bool) -> Option<Vec<RegClass>> {
         let words = layout.size.div_ceil(4) as usize;
         (!is_result || words == 1).then(|| vec![RegClass::Int; words])

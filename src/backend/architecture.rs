@@ -2,7 +2,7 @@
 
 use super::{Operation, PlatformRoutine, Traits, Windows};
 use crate::abi::{Convention, Reg, RegClass, RegSet, RuntimeAbi};
-use crate::ir::{Conv, Struct};
+use crate::ir::{Conv, Op, Struct};
 use crate::output::Machine;
 use crate::{Opt, Target};
 use std::sync::Arc;
@@ -36,6 +36,12 @@ pub trait Architecture: Send + Sync + 'static {
     /// It is used only [on request](crate::Options::platform_routines).
     fn platform_routine(&self, operation: Operation) -> Option<PlatformRoutine> {
         PlatformRoutine::libgcc(operation)
+    }
+
+    /// Whether an operation spends a load, or several instructions, on this constant operand.
+    /// Only targets with literal pools are asked. A loop then keeps it in a register, if one is free.
+    fn is_costly_operand(&self, _user: Op, _constant: Op) -> bool {
+        false
     }
 
     /// The class of register that C wants for each word of a struct, or `None` for memory.

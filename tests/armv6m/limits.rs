@@ -2,6 +2,7 @@
 
 use crate::{call, call_in, compile, target};
 use std::collections::BTreeSet;
+use tamarack::Opt;
 use tamarack::isa::armv6m::Thumb;
 use tamarack::output::{Contents, Layout, Object, Region};
 
@@ -231,4 +232,28 @@ fn the_linker_adds_veneers_that_keep_every_argument() {
         Region::new("RAM", 0x2000_0000, 1 << 10, [Contents::Section("far".into())]),
     ]);
     assert_eq!(call_in(&layout, &object, &[3, 10]), 15);
+}
+
+#[test]
+fn epilogues_with_every_low_register_in_use() {
+    let source = "
+        func f(a: word, b: word, c: word, d: word) -> word c {
+            let w, x, y, z = wide(a, b, c, d, 5, 6, 7, 8)
+            tail_call direct(trunc(w >>u 32), trunc(x), trunc(y >>u 32), trunc(z) + a)
+        }
+        func wide(a: word, b: word, c: word, d: word, e: word, f: word, g: word, h: word)
+            -> (i64, i64, i64, i64) noinline {
+            let sum = zext.i64(last(e, f, g, h))
+            return zext.i64(a) << 32, zext(b), zext.i64(c) << 32, sum + zext.i64(d)
+        }
+        func direct(a: word, b: word, c: word, d: word) -> word c noinline {
+            tail_call[(word, word, word, word) -> word c](opaque(last), a, b, last(0, 0, 0, c), d)
+        }
+        func last(a: word, b: word, c: word, d: word) -> word c noinline {
+            return ((a * 10 + b) * 10 + c) * 10 + d
+        }";
+    for &opt in Opt::ALL {
+        let object = compile(source, |options| options.opt = opt);
+        assert_eq!(call(&object, &[1, 2, 3, 4]), 1230 + 5678 + 4 + 1, "{opt}");
+    }
 }

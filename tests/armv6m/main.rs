@@ -1,5 +1,6 @@
 //! The Cortex-M0+ target against assemblers, linkers, GCC and emulators.
 
+mod code;
 mod encoding;
 mod gcc;
 mod limits;

@@ -5,6 +5,7 @@
 
 mod allocations;
 mod calls;
+mod constants;
 mod handlers;
 mod pieces;
 mod polls;
@@ -17,9 +18,10 @@ pub use routines::{Operation, PlatformRoutine};
 pub(crate) use routines::{is_routine, library};
 pub(crate) use services::raise_manner;
 
-use super::Environment;
 use super::foreign::{self, Wrappers};
 use super::placement::CallLayout;
+use super::{Environment, LiteralPools};
+use crate::Opt;
 use crate::ir::params::Aliases;
 use crate::ir::{
     Block, Builder, Cfg, Definition, Function, Op, SigId, Slot, Stage, Symbol, Table, Value,
@@ -92,6 +94,9 @@ pub(crate) fn run(
     legal.handler_roots.clear();
     if has.handlers {
         log.try_pass("handlers", func, |func| handlers::run(env, func, cfg, legal))?;
+    }
+    if log.options.opt == Opt::Speed && env.facts.literal_pools != LiteralPools::Anywhere {
+        log.optimisation("constants", func, |func| constants::run(env, func, cfg));
     }
     Ok(())
 }
