@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 use tamarack::abi::layout::immediate;
-use tamarack::ir::{self, Block, Builder, Cond, Function, RaiseKind, Type, Value, VerifyError};
+use tamarack::ir::{self, Block, Builder, Cond, Function, Op, RaiseKind, Type, Value, VerifyError};
 
 use super::{type_of, types_of};
 use crate::middle::term::{Const, Handler, Kind, Position, Prim, Term, Var};
@@ -179,6 +179,7 @@ impl Emitter {
                 if self.result_of_call(prim) == Some(self.result_type()) =>
             {
                 let (signature, code, args) = self.call_parts(prim, operands);
+                args.iter().for_each(|&arg| self.accumulate(arg));
                 self.b.tail_call_indirect(&signature, code, &args);
             }
             (term, Destination::Return) => {
@@ -196,6 +197,14 @@ impl Emitter {
             (term, Destination::Branch(yes, no)) => self.branch(term, yes, no),
         }
         self.set_position(position);
+    }
+
+    /// Notes a value that a loop may carry round. If it is a new block, the optimiser must not drop it even if
+    /// nothing reads it: a list that grows for ever ends in `Out_of_memory`, not in an empty loop.
+    pub fn accumulate(&mut self, value: Value) {
+        if self.b.func().op(value) == Op::Alloc {
+            self.b.keep_alive(value);
+        }
     }
 
     fn result_type(&self) -> Type {

@@ -147,6 +147,7 @@ impl Emitter {
             }
             Prim::Assign(var) => {
                 let value = self.value(&terms[0], type_of(var.kind));
+                self.accumulate(value);
                 self.b.set(self.variables[&var.id], value);
             }
             Prim::StoreGlobal(ref symbol, kind) => {

@@ -37,24 +37,25 @@ impl Engine {
         let mut config = Config::new(target.word());
         (config.startup, config.hooks) = (Startup::Embedded, HOOKS.into());
         (config.heap, config.stack, config.stress) = (args.heap, args.stack, args.gc_stress);
-        let mut abi = target.reference_abi();
-        // Ctrl-C must reach a loop that does not allocate.
-        abi.polls = Polls::InLoops;
+        let compiler_with = |polls| -> Result<Compiler, Error> {
+            let mut abi = target.reference_abi();
+            abi.polls = polls;
+            let mut compiler = Compiler::new(target, abi)?;
+            let options = &mut compiler.options;
+            (options.opt, options.threads) = (args.opt.unwrap_or(Opt::Fast), args.threads);
+            (options.self_check, options.skip) = (args.self_check, args.skip.clone());
+            Ok(compiler)
+        };
+        // Ctrl-C must reach a phrase's loop even if that does not allocate. The runtime's own loops hold
+        // raw addresses, and must not poll.
+        let runtime = compiler_with(Polls::Explicit)?.compile(runtime::module(&config)?)?;
         let mut engine =
-            Engine { compiler: Compiler::new(target, abi)?, jit: Jit::new(target.machine())? };
-        engine.compiler.options.opt = args.opt.unwrap_or(Opt::Fast);
-        let options = &mut engine.compiler.options;
-        (options.self_check, options.skip, options.threads) =
-            (args.self_check, args.skip.clone(), args.threads);
+            Engine { compiler: compiler_with(Polls::InLoops)?, jit: Jit::new(target.machine())? };
 
         let globals = roots_of(&hooks);
         let system =
             Object { machine: target.machine().clone(), atoms: target.machine().system_atoms() };
-        let objects = [
-            engine.compiler.compile(runtime::module(&config)?)?,
-            engine.compiler.compile(hooks)?,
-            system,
-        ];
+        let objects = [runtime, system, engine.compiler.compile(hooks)?];
         let id = engine.jit.link(&Linker::new(&objects).keep_exports())?;
         engine.register(id, &globals)?.keep();
 

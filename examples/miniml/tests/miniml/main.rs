@@ -29,7 +29,7 @@ fn run(program: impl AsRef<OsStr>, arguments: &[&str], input: impl AsRef<[u8]>) 
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input.as_ref()).and_then(|()| file.rewind()).unwrap();
     let ended = Command::new("timeout")
-        .arg("300")
+        .arg("120")
         .arg(&program)
         .args(arguments)
         .stdin(file)

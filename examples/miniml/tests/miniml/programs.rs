@@ -11,37 +11,34 @@ static PROGRAMS: LazyLock<Vec<(String, Outcome)>> = LazyLock::new(|| {
     paths.into_iter().map(|path| (path.clone(), run("ocaml", &[&path], ""))).collect()
 });
 
-fn agree_with_ocaml(options: &[&str], wanted: impl Fn(&str) -> bool) {
-    for (path, expected) in PROGRAMS.iter().filter(|(path, _)| wanted(path)) {
-        let arguments = [&["run", path], options].concat();
+const SETTINGS: [&[&str]; 3] = [&["--opt", "speed"], &["--opt", "size", "-g"], &["--opt", "fast"]];
+
+/// Each program is under `--gc-stress` at one of the settings; at all, with `MINIML_STRESS_ALL` set.
+fn agree_with_ocaml(setting: usize) {
+    let stress_all = std::env::var_os("MINIML_STRESS_ALL").is_some();
+    for (index, (path, expected)) in PROGRAMS.iter().enumerate() {
+        let mut arguments = [&["run", path], SETTINGS[setting]].concat();
+        // Each collection walks the whole stack, so under stress that must be small.
+        if (stress_all || index % SETTINGS.len() == setting) && !path.contains("deep_recursion") {
+            arguments.extend(["--gc-stress", "--stack", "256K"]);
+        }
         run(MINIML, &arguments, "").assert_like(expected, &arguments.join(" "));
     }
 }
 
 #[test]
 fn optimised_for_speed() {
-    agree_with_ocaml(&["--opt", "speed"], |_| true);
+    agree_with_ocaml(0);
 }
 
 #[test]
 fn optimised_for_size() {
-    agree_with_ocaml(&["--opt", "size"], |_| true);
+    agree_with_ocaml(1);
 }
 
 #[test]
 fn compiled_fast() {
-    agree_with_ocaml(&["--opt", "fast", "-g"], |_| true);
-}
-
-/// Each collection walks the whole stack, so the stack is kept small.
-#[test]
-fn under_gc_stress() {
-    for (opt, parity) in [("speed", 0), ("fast", 1)] {
-        let wanted = |path: &str| {
-            path.rsplit('/').next().unwrap().len() % 2 == parity && !path.contains("deep_recursion")
-        };
-        agree_with_ocaml(&["--opt", opt, "--gc-stress", "--stack", "256K"], wanted);
-    }
+    agree_with_ocaml(2);
 }
 
 pub fn sample(name: &str) -> String {
@@ -97,6 +94,7 @@ fn a_full_heap_is_an_exception() {
     let program = r#"
         let rec grow l = grow (0 :: l)
         let () = try grow [] with Out_of_memory -> print_string "full "
+        let () = let l = ref [] in try while true do l := 0 :: !l done with Out_of_memory -> ()
         let () = print_int (List.length (List.init 100 succ))"#;
     assert_eq!(run(MINIML, &["run", "--heap", "64K", "-"], program).output, "full 100");
 }
