@@ -1,7 +1,7 @@
 //! Expressions of a given type. Each is closed by its own brackets, so any can stand anywhere.
 
 use crate::library::Operation;
-use crate::scope::{Generator, Variable};
+use crate::scope::{Generator, Integers, Variable};
 use crate::types::{Constructor, Container, Shape, Type, construct};
 
 /// One way to get from a value to a part of it, or to its result.
@@ -56,6 +56,10 @@ impl Generator {
     pub fn value(&mut self, ty: &Type, depth: u32) -> String {
         match ty {
             Type::Parameter => "witness".into(),
+            // These are no literals, and so no patterns: OCaml 4.13 gets some matches on them wrong.
+            Type::Int if self.integers == Integers::Wide && self.one_in(20) => {
+                self.pick(&["max_int", "min_int"]).into()
+            }
             Type::Float if self.one_in(20) => self.pick(&["nan", "infinity", "max_float"]).into(),
             Type::Bytes => format!("(Bytes.of_string {})", self.expression(&Type::String, depth)),
             Type::Exn => self.constructed(ty, &self.exceptions.clone(), depth),

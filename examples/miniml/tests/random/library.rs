@@ -1,7 +1,7 @@
 //! The operators and library functions that generated programs use.
 
 use crate::scope::Integers;
-use crate::types::Container::{Array, List, Option, Ref};
+use crate::types::Container::{Array, Lazy, List, Option, Ref};
 use crate::types::Type::{self, Bool, Bytes, Char, Float, Int, Parameter, String, Unit};
 
 #[derive(Clone)]
@@ -15,7 +15,8 @@ pub struct Operation {
 impl Operation {
     /// Whether it neither assigns nor calls a function of the program.
     pub fn is_calm(&self) -> bool {
-        self.result != Unit && !self.operands.iter().any(|ty| matches!(ty, Type::Function(..)))
+        let runs_code = |ty: &Type| matches!(ty, Type::Function(..) | Type::Of(Lazy, _));
+        self.result != Unit && !self.operands.iter().any(runs_code)
     }
 }
 
@@ -73,6 +74,7 @@ fn arithmetic(integers: Integers) -> Vec<Operation> {
 fn text() -> Vec<Operation> {
     expand(&[
         (&[String, String], String, &["short_string ($ ^ $)"]),
+        (&[List.of(String)], String, &["short_string (String.concat \"-\" $)", "short_string (buffered $)"]),
         (&[String], String, &["String.uppercase_ascii $", "String.trim $", "short_string (String.escaped $)"]),
         (&[String, Int], String, &["String.sub $ ($ land 1) 2"]),
         (&[String], Int, &["String.length $", "Hashtbl.hash $"]),
@@ -97,7 +99,11 @@ fn containers() -> Vec<Operation> {
     let function = Type::function;
     expand(&[
         (&[a(), a()], a(), &["min $ $", "max $ $"]),
+        (&[Option.of(a()), a()], a(), &["$ |? $", "Extra.(either (Right $) $)", "let open Extra in second $ $"]),
         (&[a()], Unit, &["ignore $"]),
+        (&[a()], a(), &["begin $ [@ignored 1] end", "same $"]),
+        (&[Lazy.of(a())], a(), &["match $ with lazy forced -> forced"]),
+        (&[List.of(Type::Tuple(vec![a(), Int])), a()], List.of(Int), &["Hashtbl.find_all (table_of $) $"]),
         (&[a(), function(&[a()], Int)], Int, &["$ |> $"]),
         (&[function(&[Float], a()), Float], a(), &["$ @@ $"]),
         (&[Bool], Unit, &["assert ($ || !fuel land 7 <> 0)"]),

@@ -47,7 +47,10 @@ fn difference(ours: &Output, theirs: &Output) -> Option<String> {
     let [found, expected] = [ours, theirs].map(|output| String::from_utf8_lossy(&output.stdout));
     let same = found.lines().zip(expected.lines()).take_while(|(a, b)| a == b).count();
     let [found, expected] = [&found, &expected].map(|text| text.lines().nth(same).unwrap_or(""));
+    // Hundreds of warnings come before whatever went wrong.
     let errors = String::from_utf8_lossy(&ours.stderr);
+    let lines: Vec<_> = errors.lines().collect();
+    let errors = lines[lines.len().saturating_sub(6)..].join("\n");
     Some(format!("{}\n   ocaml: {expected}\n  miniml: {found}\n{errors}", ours.status))
 }
 

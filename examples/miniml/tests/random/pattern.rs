@@ -29,8 +29,8 @@ impl Generator {
         let choices: &[&str] = match ty {
             Type::Int if !self.one_in(5) => return Some(format!("({})", self.random.i32(-2..7))),
             Type::Int if self.integers == Integers::Wide && self.one_in(2) => &[
-                "4611686018427387903",
-                "(-4611686018427387904)",
+                "0xfff_ffff_ffff_ffff",
+                "(-1234567890123456789)",
                 "0x8000_0000",
                 "0x1234_5678_9abc",
             ],

@@ -13,6 +13,28 @@ let short_array a = if Array.length a > 8 then Array.sub a 0 8 else a
 let small_truncate x = if abs_float x < 1e9 then truncate x else 0
 let unsigned_nan x = if x <> x then nan else x
 
+external same : 'a -> 'a = "%identity"
+
+let ( |? ) o default = match o with Some x -> x | None -> default
+
+module Extra = struct
+  type ('a, 'b) either = Left of 'a | Right of 'b
+  type 'a choice = ('a, 'a option) either
+
+  let either (choice : 'a choice) default = match choice with Left x | Right (Some x) -> x | _ -> default
+  let second _ x = x
+end
+
+let table_of pairs =
+  let table = Hashtbl.create 1 in
+  List.iter (fun (key, data) -> Hashtbl.add table key data) pairs;
+  table
+
+let buffered parts =
+  let buffer = Buffer.create 1 in
+  List.iter (Buffer.add_string buffer) parts;
+  Buffer.contents buffer
+
 let show_int n = print_int n; print_char ' '
 let show_float x = Printf.printf "%.17g " (unsigned_nan x)
 let show_bool b = print_string (if b then "true " else "false ")
