@@ -23,6 +23,12 @@ pub enum Error {
     File { action: &'static str, path: PathBuf, cause: io::Error },
     #[error(transparent)]
     Compile(#[from] CompileError),
+    /// A builder was misused.
+    #[error(transparent)]
+    Build(#[from] tamarack::ir::VerifyError),
+    /// A module refuses a definition.
+    #[error(transparent)]
+    Define(#[from] tamarack::ir::ModuleError),
     #[error(transparent)]
     Runtime(#[from] ConfigError),
     #[error("in the start-up code: {0}")]
