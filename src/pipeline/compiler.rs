@@ -37,6 +37,9 @@ pub enum CompileError {
     /// The runtime's description does not suit the target.
     #[error(transparent)]
     Abi(#[from] AbiError),
+    /// The options leave out an optimisation that does not exist.
+    #[error("there is no optimisation `{0}` to skip; they are: {all}", all = Options::OPTIMISATIONS.join(", "))]
+    UnknownPass(String),
     /// The module and the target differ in word size.
     #[error("the module was built for {module}-bit words, but the target has {target}-bit words")]
     WordSize {
@@ -72,6 +75,10 @@ impl Compiler {
         if module.word() != self.env.word {
             let (module, target) = (module.word().bits(), self.env.word.bits());
             return Err(CompileError::WordSize { module, target });
+        }
+        let is_unknown = |name: &&String| !Options::OPTIMISATIONS.contains(&name.as_str());
+        if let Some(name) = self.options.skip.iter().find(is_unknown) {
+            return Err(CompileError::UnknownPass(name.clone()));
         }
         let mut log = Log::new(&self.options);
         let (verifier, cfg) = &mut self.verifier;

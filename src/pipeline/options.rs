@@ -33,11 +33,31 @@ pub struct Options {
     pub time_passes: bool,
     /// Whether to record each function after every pass, in the [`Report`](super::Report).
     pub dump_passes: bool,
-    /// The names of optimisations to leave out.
+    /// The [optimisations](Options::OPTIMISATIONS) to leave out.
     pub skip: Vec<String>,
 }
 
 impl Options {
+    /// The names that [`Options::skip`] takes, in the order that they run.
+    pub const OPTIMISATIONS: &[&str] = &[
+        "tail-loops",
+        "inline",
+        "simplify",
+        "cse",
+        "dead-code",
+        "blocks",
+        "thread",
+        "divide",
+        "selects",
+        "rotate",
+        "hoist",
+        "combine-allocations",
+        "constants",
+        "schedule",
+        "save",
+        "coalesce",
+    ];
+
     /// The defaults for a setting.
     pub fn new(opt: Opt) -> Options {
         Options {
@@ -55,6 +75,7 @@ impl Options {
 
     /// Whether the optimisation with this name should run.
     pub(crate) fn wants(&self, pass: &str) -> bool {
+        debug_assert!(Self::OPTIMISATIONS.contains(&pass), "`{pass}` is not listed");
         !self.skip.iter().any(|skipped| skipped == pass)
     }
 }

@@ -89,6 +89,14 @@ fn a_tail_call_that_c_cannot_make_is_an_error_and_not_a_call() {
 }
 
 #[test]
+fn an_unknown_optimisation_is_refused() {
+    let mut compiler = checked_compiler(&x86_64());
+    compiler.options.skip = vec!["shedule".into()];
+    let error = compiler.compile(Module::new(WordSize::Bits64)).err().unwrap().to_string();
+    assert!(error.contains("`shedule`") && error.contains("schedule"), "{error}");
+}
+
+#[test]
 fn an_unknown_target_is_answered_with_the_known_ones() {
     let error = isa::lookup("riscv64gc-unknown-linux-gnu").unwrap_err().to_string();
     assert!(error.contains("`riscv64gc-unknown-linux-gnu`") && error.contains("x86_64-unknown"));
