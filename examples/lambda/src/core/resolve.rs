@@ -69,10 +69,11 @@ pub(crate) fn resolve(file: File, setting: Setting) -> Result<(Program, Interfac
 
     let mut statics = resolver.definitions(Origin::Program, &own, &file)?;
     for (index, term) in file.terms.iter().enumerate() {
-        let var = resolver.fresh("term");
+        // As a function, a term takes no memory before its turn.
+        let (var, unit) = (resolver.fresh("term"), resolver.fresh("_"));
         resolver.scope.alias(&drivers::term_alias(index), Meaning::Variable(var));
         resolver.owner = None;
-        statics.push((var, resolver.term(term)?));
+        statics.push((var, Term::lambda(&[unit], resolver.term(term)?)));
     }
     let prefix = show::variable_prefix(&resolver.free, &resolver.types);
     let (var, unit) = (resolver.fresh("_variablePrefix"), resolver.fresh("_"));

@@ -77,7 +77,7 @@ fn print_all(terms: std::ops::Range<usize>) -> String {
     let middle = terms.start.midpoint(terms.end);
     match terms.len() {
         0 => "0".into(),
-        1 => format!("_print `{}`", term_alias(terms.start)),
+        1 => format!("_print (`{}` 0)", term_alias(terms.start)),
         _ => format!("seq ({}) ({})", print_all(terms.start..middle), print_all(middle..terms.end)),
     }
 }

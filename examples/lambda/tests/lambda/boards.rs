@@ -5,6 +5,7 @@ use lambda::{Options, Strategy};
 use tamarack::ir::WordSize;
 use tamarack::ir::text::Parser;
 use tamarack_armv6m_emulator::Emulator;
+use tamarack_armv6m_emulator::pico::Pico;
 use tamarack_cli::{CompileArgs, Driver};
 
 /// A sample as it is written by hand, and as it is exported from Agda.
@@ -87,19 +88,33 @@ fn blink(source: &str, strategy: Strategy, blinks: i64) -> u64 {
     emulator.cycles / blinks.cast_unsigned()
 }
 
-/// `LAMBDA_BLINKS` sets how many blinks each strategy makes.
+/// `LAMBDA_BLINKS` and `LAMBDA_BUBS_BLINKS` set how many blinks the strategies make.
 #[test]
 fn blinking_is_cheap_and_leaks_nothing() {
-    let blinks = std::env::var("LAMBDA_BLINKS").ok().map(|count| count.parse().unwrap());
+    let blinks = |name, usual| std::env::var(name).map_or(usual, |count| count.parse().unwrap());
     for source in samples!("blink", "Blink") {
-        let compiled = blink(source, Strategy::Compiled, blinks.unwrap_or(3000));
-        let bubs = blink(source, Strategy::Bubs, blinks.unwrap_or(100));
+        let compiled = blink(source, Strategy::Compiled, blinks("LAMBDA_BLINKS", 3000));
+        let bubs = blink(source, Strategy::Bubs, blinks("LAMBDA_BUBS_BLINKS", 100));
         println!("cycles for a blink, on and off: {compiled} compiled, {bubs} by bubs");
         assert!(compiled <= 2000, "{compiled} cycles");
+    }
+}
 
-        let module = lambda::compile(source, WordSize::Bits32, Options::default()).unwrap();
-        let driver =
-            Driver::new(&CompileArgs { board: Some("pico".into()), ..<_>::default() }).unwrap();
-        assert!(driver.link(module).unwrap().to_blob().unwrap().1.len() <= 10 << 10);
+#[test]
+fn blink_images_are_small_and_toggle_the_picos_pin() {
+    let driver =
+        Driver::new(&CompileArgs { board: Some("pico".into()), ..<_>::default() }).unwrap();
+    for source in samples!("blink", "Blink") {
+        for strategy in [Strategy::Compiled, Strategy::Bubs] {
+            let options = Options { strategy, normalize: false };
+            let module = lambda::compile(&source.replace(" 250", " 1"), WordSize::Bits32, options);
+            let image = driver.link(module.unwrap()).unwrap();
+            let bytes = image.to_blob().unwrap().1.len();
+            assert!(strategy == Strategy::Bubs || bytes <= 10 << 10, "{bytes} bytes");
+            let mut pico = Pico::new(&(driver.board().formats[0].encode)(&image).unwrap()).unwrap();
+            let edges = pico.run(20_000, 25).unwrap();
+            assert!(edges.len() >= 6, "{strategy:?}: {edges:?}");
+            assert!(edges.windows(2).all(|pair| pair[1] - pair[0] >= 900), "{edges:?}");
+        }
     }
 }
