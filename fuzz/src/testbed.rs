@@ -138,7 +138,7 @@ impl Testbed {
     }
 }
 
-/// Compiles a module on one thread, with listings and all the compiler's checks on itself.
+/// Compiles a module on one thread, with all the compiler's checks on itself.
 pub fn compile(
     target: &Target,
     abi: RuntimeAbi,
@@ -149,7 +149,6 @@ pub fn compile(
         let mut compiler = Compiler::new(target, abi).map_err(|error| error.to_string())?;
         compiler.options.opt = opt;
         compiler.options.self_check = true;
-        compiler.options.listing = true;
         compiler.options.threads = Some(std::num::NonZeroUsize::MIN);
         compiler.compile(module).map_err(|error| format!("refused: {error}"))
     })

@@ -29,11 +29,13 @@ pub struct Windows {
 
 /// Whether a function can be windowed.
 pub(super) fn suit(env: &Environment, func: &Function, cfg: &Cfg) -> bool {
+    let has_runtime = !env.abi.pinned().is_empty() || env.heap.is_some();
     let is_flat = |op| match op {
-        // Only a flat caller passes on the pinned registers, which its callee's callbacks may need.
+        // Only a flat caller passes on the pinned registers, which its callee's callbacks may need,
+        // and only its roots and return address are where a stack walk can find them.
         Op::Call(id) => {
             let callee = &func.signatures()[id];
-            callee.conv != Conv::C || !(callee.nogc || env.abi.pinned().is_empty())
+            callee.conv != Conv::C || (!callee.nogc && has_runtime)
         }
         Op::Alloc | Op::Poll | Op::StoreRef(_) | Op::Check(_) | Op::Try(_) | Op::Raise(_) => true,
         Op::State(_) | Op::SetState(_) | Op::Frame(_) => true,

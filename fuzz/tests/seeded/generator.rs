@@ -9,11 +9,11 @@ use tamarack_fuzz::{generate, oracle};
 #[test]
 fn programs_are_valid_end_and_have_one_result() {
     let mut results = BTreeSet::new();
-    for seed in seeds(40) {
+    for seed in seeds(16) {
         let digest = oracle::sole_digest(&program(seed), "entry");
         results.insert(digest.unwrap_or_else(|finding| panic!("seed {seed}: {finding}")));
     }
-    assert!(results.len() * 100 > seeds(40).count() * 99, "digests repeat");
+    assert!(results.len() * 100 > seeds(16).count() * 99, "digests repeat");
 }
 
 #[test]

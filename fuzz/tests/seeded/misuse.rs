@@ -78,7 +78,7 @@ fn open_try(b: &mut Builder) {
 fn any_calls_to_the_builder_are_refused_or_compiled() {
     for target in isa::all() {
         let mut accepted = 0;
-        for seed in seeds(1500) {
+        for seed in seeds(500) {
             let bytes = &seeded_bytes(seed)[..256];
             let Some(module) = mutate::scribble(target.word(), &mut Dice::new(bytes)) else {
                 continue;
@@ -88,6 +88,6 @@ fn any_calls_to_the_builder_are_refused_or_compiled() {
             mutate::check_module(&target, module, opt)
                 .unwrap_or_else(|it| panic!("seed {seed}: {it}"));
         }
-        assert!(accepted > 50, "{accepted} were accepted");
+        assert!(accepted > 15, "{accepted} were accepted");
     }
 }

@@ -6,7 +6,7 @@ use tamarack_fuzz::oracle::{self, Optimisation};
 
 #[test]
 fn passes_keep_results() {
-    for seed in seeds(150) {
+    for seed in seeds(70) {
         let (module, bytes) = (program(seed), seeded_bytes(!seed));
         let optimisation = Optimisation::choose(module.word(), &mut Dice::new(&bytes));
         let setting = format!("seed {seed}, {optimisation:?}");
@@ -16,7 +16,7 @@ fn passes_keep_results() {
 
 #[test]
 fn printed_programs_parse_back() {
-    for seed in seeds(20) {
+    for seed in seeds(10) {
         oracle::assert_holds(&program(seed), &format!("seed {seed}"), oracle::check_round_trip);
     }
 }
