@@ -61,6 +61,16 @@ impl Program {
         values.next().map_or("", |(_, value)| value.trim().trim_matches('"')).split_whitespace()
     }
 
+    /// Whether it is meant to be compiled, by any back end.
+    fn is_native(&self) -> bool {
+        !["* expect", "* toplevel", "-save-ir-after"].iter().any(|it| self.header.contains(it))
+    }
+
+    /// Elsewhere, programs that use Unix are about files, processes and sockets.
+    fn gets_unix(&self) -> bool {
+        self.path.parent().unwrap().ends_with("callback")
+    }
+
     fn reference(&self) -> Option<String> {
         let bytes = fs::read(self.path.with_extension("reference")).ok()?;
         Some(String::from_utf8_lossy(&bytes).into())
@@ -79,8 +89,7 @@ impl Program {
         let names = sources.iter().map(|source| source.file_name().unwrap());
         let mut build = command(directory.path(), compiler[0]);
         build.args(&compiler[1..]).args(["-w", "-a", "-alert", "-all"]);
-        // Elsewhere, programs that use Unix are about files, processes and sockets.
-        if self.path.parent().unwrap().ends_with("callback") {
+        if self.gets_unix() {
             build.arg("unix.cmxa");
         }
         build.args(self.setting("flags")).args(self.setting("ocamlopt_flags")).args(names);
@@ -126,6 +135,12 @@ impl Program {
     }
 }
 
+/// The `.ml` files in a directory and those below it.
+fn sources(directory: &Path) -> Vec<PathBuf> {
+    let below = files(directory, "").into_iter().filter(|path| path.is_dir());
+    files(directory, "ml").into_iter().chain(below.flat_map(|path| sources(&path))).collect()
+}
+
 #[test]
 fn benchmarks_match_their_references() {
     check_all(BENCHMARKS.map(Program::named), |program| {
@@ -153,20 +168,17 @@ fn backtraces_equal_ocamlopts() {
 
 /// Every program that the stock compiler builds from its header alone, and whose build succeeds
 /// with the expected output, or with no output if none is recorded. `TAMARACK_OCAML_FILTER`
-/// keeps only the paths that contain it.
+/// keeps only the paths that contain one of its comma-separated parts.
 #[test]
 #[ignore = "takes about ten minutes"]
 fn every_program_that_ocamlopt_passes() {
     let library = stdlib::build(BRIDGE);
-    let library = ["-nostdlib", "-I", library.path().to_str().unwrap()];
+    let [own, installed] = [library.path(), &stdlib::INSTALLED].map(|it| it.to_str().unwrap());
+    let library = ["-nostdlib", "-I", own, "-I", installed];
     let filter = std::env::var("TAMARACK_OCAML_FILTER").unwrap_or_default();
-    let directories = files(&SOURCE.join("testsuite/tests"), "");
-    let paths = directories.iter().filter(|it| it.is_dir()).flat_map(|it| files(it, "ml"));
-    let programs =
-        paths.filter(|path| path.to_string_lossy().contains(&filter)).filter_map(Program::at);
-    let is_program =
-        |it: &Program| !["* expect", "* toplevel"].iter().any(|way| it.header.contains(way));
-    let programs: Vec<_> = programs.filter(is_program).collect();
+    let wanted = |path: &PathBuf| filter.split(',').any(|it| path.to_string_lossy().contains(it));
+    let paths = sources(&SOURCE.join("testsuite/tests")).into_iter().filter(wanted);
+    let programs: Vec<_> = paths.filter_map(Program::at).filter(Program::is_native).collect();
 
     let (tried, passed) = (programs.len(), AtomicUsize::new(0));
     check_all(programs, |program| {
@@ -175,7 +187,9 @@ fn every_program_that_ocamlopt_passes() {
         runs.retain(|(_, outcome)| *outcome == expected);
         if !runs.is_empty() {
             program.check(&[BRIDGE, "-self-check"], &runs)?;
-            program.check(&[&[BRIDGE, "-linscan"], &library[..]].concat(), &runs)?;
+            // The installed Unix is tied to the installed standard library.
+            let library = if program.gets_unix() { &[] } else { &library[..] };
+            program.check(&[&[BRIDGE, "-linscan"], library].concat(), &runs)?;
             println!("{}", program.path.strip_prefix(&*SOURCE).unwrap().display());
             passed.fetch_add(1, Ordering::Relaxed);
         }
