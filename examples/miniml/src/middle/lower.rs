@@ -5,7 +5,6 @@ use std::rc::Rc;
 use super::matching::{Clause, Failure, Subject};
 use super::term::{
     Const, EXCEPTION_TAG, Element, FLOATS_TAG, Function, Handler, Kind, Position, Prim, Term, Var,
-    terms,
 };
 use crate::source::{Complaint, Name, Result, Source, Span};
 use crate::typing::Library;
@@ -416,16 +415,16 @@ impl Lowering<'_> {
         }
         let (body, params) =
             (self.matching(&subject, normal, Failure::NoMatch(span))?, subject.vars().to_vec());
-        let left_to_right = |body: Term| {
-            params.iter().zip(values).rfold(body, |body, (&var, value)| body.with(var, value))
-        };
         if exceptional.is_empty() {
-            return Ok(left_to_right(body));
+            // Only here does `ocaml` evaluate a tuple's parts left to right.
+            return Ok(params
+                .iter()
+                .zip(values)
+                .rfold(body, |body, (&var, value)| body.with(var, value)));
         }
         // The cases for a value run outside the handler.
         let label = Id::fresh();
-        let attempt = self
-            .try_with(left_to_right(Term::Prim(Prim::Exit(label), terms(&params))), exceptional)?;
+        let attempt = self.try_with(Term::Prim(Prim::Exit(label), values), exceptional)?;
         Ok(Term::Catch(Box::new(attempt), vec![Handler { label, params, body }]))
     }
 

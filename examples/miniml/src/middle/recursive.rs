@@ -68,17 +68,19 @@ impl Lowering<'_> {
                 functions.push(function);
                 continue;
             }
-            let (var, mut term) = (var_of(value), group.strip(self.expr(expr)?, &mut before));
+            let mut steps = Vec::new();
+            let (var, mut term) = (var_of(value), group.strip(self.expr(expr)?, &mut steps));
             let only_stored = group.is_only_stored_by(&mut term);
             let independent =
                 !matches!(term, Term::LetFunctions(..)) && !group.is_mentioned_in(&mut term);
             let (tag, fields) = match term {
                 _ if independent => {
-                    before.push((var, term));
+                    before.push((var, after(steps, term)));
                     continue;
                 }
                 Term::LetFunctions(mut own, result) if matches!((&own[..], &*result), ([(name, _)], Term::Var(var)) if name.id == var.id) =>
                 {
+                    before.append(&mut steps);
                     let (name, mut function) = own.remove(0);
                     function.body = function.body.with(name, Term::Var(var));
                     functions.push((var, function));
@@ -102,22 +104,24 @@ impl Lowering<'_> {
             // fields of an immutable block never to change.
             let blank = vec![Term::int(tag.into()), Term::int(fields.len() as i64)];
             before.push((var, Term::Prim(Prim::Support("make_block"), blank)));
-            fills.extend(fields.into_iter().enumerate().rev().map(|(index, field)| {
+            let stores = fields.into_iter().enumerate().rev().map(|(index, field)| {
                 Term::Prim(
                     Prim::Store(Element::Value(Kind::Any)),
                     vec![Term::Var(var), Term::int(index as i64), field],
                 )
-            }));
+            });
+            fills.push(after(steps, Term::Sequence(stores.collect())));
         }
         let filled = if fills.is_empty() {
             body
         } else {
             Term::Sequence(fills.into_iter().chain([body]).collect())
         };
-        Ok(before
-            .into_iter()
-            .rfold(Term::LetFunctions(functions, Box::new(filled)), |body, (var, value)| {
-                body.with(var, value)
-            }))
+        Ok(after(before, Term::LetFunctions(functions, Box::new(filled))))
     }
+}
+
+/// Evaluates the bindings in order, and then `body`.
+fn after(bindings: Vec<(Var, Term)>, body: Term) -> Term {
+    bindings.into_iter().rfold(body, |body, (var, value)| body.with(var, value))
 }

@@ -14,6 +14,9 @@ use crate::syntax::ast::{self, Literal, Path};
 
 type CheckPattern = fn(&mut Typer, &ast::Pattern, &Type, &mut Variables) -> Result<Pattern>;
 
+/// A pattern and the variables that it binds.
+type Binder = (Pattern, Vec<Rc<Value>>);
+
 impl Typer {
     fn infer(&mut self, expr: &ast::Expr) -> Result<Expr> {
         self.expr(expr, &self.fresh())
@@ -79,7 +82,7 @@ impl Typer {
             Ast::Function(cases) => {
                 let (from, to) = (self.fresh(), self.fresh());
                 self.require("function", span, &Type::arrow(from.clone(), to.clone()), expected)?;
-                checked(ExprKind::Function(self.cases(cases, Typer::pattern, &from, &to)?))
+                checked(ExprKind::Function(self.cases(cases, &from, &to)?))
             }
             Ast::Let(bindings, body) => checked(self.scoped(|typer| {
                 let (bindings, values) = typer.bindings(bindings)?;
@@ -91,15 +94,20 @@ impl Typer {
             })?),
             Ast::Open(path, body) => return self.opening(path, |typer| typer.expr(body, expected)),
             Ast::Match(scrutinee, cases) => {
+                // As with `let`, the variables of the patterns may be polymorphic.
+                self.unifier.level += 1;
                 let scrutinee = Box::new(self.infer(scrutinee)?);
-                let cases = self.cases(cases, Typer::match_pattern, &scrutinee.ty, expected)?;
+                let patterns = self.patterns(cases, Typer::match_pattern, &scrutinee.ty)?;
+                self.unifier.level -= 1;
+                self.generalize(&[&scrutinee])?;
+                let cases = self.bodies(cases, patterns, expected)?;
                 checked(ExprKind::Match(scrutinee, cases))
             }
             Ast::Try(body, cases) => {
                 let body = self.boxed(body, expected)?;
                 checked(ExprKind::Try(
                     body,
-                    self.cases(cases, Typer::pattern, &self.builtin(Builtin::Exn), expected)?,
+                    self.cases(cases, &self.builtin(Builtin::Exn), expected)?,
                 ))
             }
             Ast::If(condition, then, otherwise) => {
@@ -348,19 +356,30 @@ impl Typer {
         Ok(Some(Expr { kind: ExprKind::Format(format), ty, span: function.span.to(first.span) }))
     }
 
-    fn cases(
+    fn cases(&mut self, cases: &[ast::Case], scrutinee: &Type, result: &Type) -> Result<Vec<Case>> {
+        let patterns = self.patterns(cases, Typer::pattern, scrutinee)?;
+        self.bodies(cases, patterns, result)
+    }
+
+    fn patterns(
         &mut self,
         cases: &[ast::Case],
         check: CheckPattern,
         scrutinee: &Type,
+    ) -> Result<Vec<Binder>> {
+        let binders = cases.iter().map(|case| {
+            let mut variables = Variables::default();
+            Ok((check(self, &case.pattern, scrutinee, &mut variables)?, variables.bound))
+        });
+        binders.collect()
+    }
+
+    fn bodies(
+        &mut self,
+        cases: &[ast::Case],
+        patterns: Vec<Binder>,
         result: &Type,
     ) -> Result<Vec<Case>> {
-        let mut patterns = Vec::new();
-        for case in cases {
-            let mut variables = Variables::default();
-            patterns
-                .push((check(self, &case.pattern, scrutinee, &mut variables)?, variables.bound));
-        }
         let cases = cases.iter().zip(patterns).map(|(case, (pattern, values))| {
             self.scoped(|typer| {
                 typer.bind(&values, false);
@@ -377,6 +396,17 @@ impl Typer {
             })
         });
         cases.collect()
+    }
+
+    /// Generalises the types of expressions that were typed together, one level deeper.
+    pub(super) fn generalize(&self, exprs: &[&Expr]) -> Result<()> {
+        exprs
+            .iter()
+            .filter(|expr| !expr.is_value())
+            .for_each(|expr| self.unifier.restrict(&expr.ty));
+        exprs.iter().try_for_each(|expr| {
+            self.unifier.generalize(&expr.ty).map_err(|_| too_large(expr.span))
+        })
     }
 
     /// Types what follows a `let`, and gives the variables that it binds, generalised.
@@ -403,12 +433,7 @@ impl Typer {
                 .collect()
         })?;
         self.unifier.level -= 1;
-        list.iter()
-            .filter(|(_, expr)| !expr.is_value())
-            .for_each(|(pattern, _)| self.unifier.restrict(&pattern.ty));
-        for (pattern, _) in &list {
-            self.unifier.generalize(&pattern.ty).map_err(|_| too_large(pattern.span))?;
-        }
+        self.generalize(&list.iter().map(|(_, expr)| expr).collect::<Vec<_>>())?;
         if !bindings.recursive {
             return Ok((Bindings::Plain(list), variables.bound));
         }

@@ -69,10 +69,7 @@ impl Typer {
         self.unifier.level += 1;
         let typed = self.expr(expr, &self.fresh())?;
         self.unifier.level -= 1;
-        if !typed.is_value() {
-            self.unifier.restrict(&typed.ty);
-        }
-        self.unifier.generalize(&typed.ty).map_err(|_| too_large(expr.span))?;
+        self.generalize(&[&typed])?;
         Ok(typed)
     }
 
