@@ -63,7 +63,13 @@ pub static OTHERS: [Program; 5] = [
     program("misc/sorts", &[]),
     Program {
         modules: &["terms", "equations", "orderings", "kb"],
-        ..program("misc-kb/kbmain", &[])
+        ..program(
+            "misc-kb/kbmain",
+            &[(
+                "kb_complete greater [] geom_rules",
+                "for round = 1 to 20 do kb_complete greater [] geom_rules done",
+            )],
+        )
     },
     program("misc/hamming", &[("(88000, 88100)", "(880000, 880100)")]),
     program("misc/takc", &[("repeat 200", "repeat 4000")]),
