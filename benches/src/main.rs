@@ -50,6 +50,8 @@ enum Suite {
     Toplevel,
     /// Back-end time and run time through the OCaml bridge, beside ocamlopt
     Ocaml,
+    /// Lazy programs by both of lambda's strategies, beside GHC
+    Lambda,
     /// What each of the main optimisations gains, on mini-ML's benchmarks
     Passes,
     /// Run time of kernels without a collector, beside Cranelift and GCC
@@ -83,6 +85,7 @@ fn run(args: Args) -> Result<()> {
             Suite::Miniml => suites::miniml::run(&mut bench),
             Suite::Toplevel => suites::toplevel::run(&mut bench),
             Suite::Ocaml => suites::ocaml::run(&mut bench),
+            Suite::Lambda => suites::lambda::run(&mut bench),
             Suite::Passes => suites::miniml::passes(&mut bench),
             Suite::Kernels => suites::kernels::run(&mut bench),
             Suite::CortexM => suites::cortex_m::run(&mut bench),

@@ -3,6 +3,7 @@
 pub mod compile;
 pub mod cortex_m;
 pub mod kernels;
+pub mod lambda;
 pub mod miniml;
 pub mod ocaml;
 pub mod stages;

@@ -52,6 +52,10 @@ pub(super) fn tokenise(source: &str) -> Result<Vec<Token>, Error> {
     let mut end = source.len() - source.trim_start_matches('\u{feff}').len();
     let mut after_blank_line = false;
     for (line, text) in source[end..].split_inclusive('\n').enumerate() {
+        if let Some(column) = text.trim_end().find('\r') {
+            let at = end + column;
+            return fault(&(at..at), "a line must end with LF or CRLF, not with CR alone");
+        }
         end += text.len();
         let mut rest = text.trim_start();
         let mut indent = Some(text.len() - rest.len());

@@ -12,6 +12,7 @@ fn faults_name_their_place_and_cause() {
     let cases = [
         ("1 + nothing", "nothing", "`nothing` is not defined"),
         ("(1 ]", "]", "expected `)`"),
+        ("-- one\r1", "", "a line must end with LF or CRLF, not with CR alone"),
         ("f = 1\nf = 2", "f", "`f` is defined twice"),
         ("case 1 { Nill -> 0 }", "Nill", "`Nill` is not a constructor"),
         ("case 1 { Cons x -> 0 }", "Cons", "`Cons` has 2 fields, not 1"),
