@@ -7,7 +7,7 @@ use crate::{Captured, CompileArgs, Error, OutputArgs, process, system, write_out
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use tamarack::abi::RuntimeAbi;
+use tamarack::abi::{RuntimeAbi, tables};
 use tamarack::ir::{Conv, Linkage, Module, Symbol};
 use tamarack::output::{
     AtomKind, Board, Capacity, Image, ImageFormat, Jit, LinkError, Linker, Object,
@@ -213,7 +213,12 @@ impl Driver {
                 .for_each(|main| *main = entry.into());
         }
         let kept = objects[0].exports().chain(&for_c);
-        Ok(kept.fold(Linker::new(&objects), Linker::keep).relocatable()?)
+        let mut linker = kept.fold(Linker::new(&objects), Linker::keep);
+        if entry.is_some() && self.board.platform.is_some() {
+            // Such firmware as ESP-IDF refuses sections that its linker script does not name.
+            linker = linker.seal(tables::FRAMES_SECTION).seal(tables::ROOTS_SECTION);
+        }
+        Ok(linker.relocatable()?)
     }
 
     fn compile_all(

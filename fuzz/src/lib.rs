@@ -7,5 +7,6 @@ pub mod edges;
 pub mod generate;
 pub mod mutate;
 pub mod oracle;
+pub mod renode;
 pub mod testbed;
 pub mod variation;

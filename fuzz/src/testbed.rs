@@ -64,6 +64,9 @@ fn execute(driver: &Driver, image: &Image) -> Result<Captured, Finding> {
     if driver.target().triple().to_string().starts_with("thumbv6m") {
         return emulate_cortex_m(image);
     }
+    if driver.board().name == "esp32" {
+        return crate::renode::run(image);
+    }
     driver.capture(image, TIME_LIMIT).map_err(|error| error.to_string())
 }
 
@@ -96,9 +99,21 @@ impl Testbed {
         stress: bool,
         frame: &str,
     ) -> Result<Testbed, Finding> {
+        Testbed::on_board(target, None, abi, stress, frame)
+    }
+
+    /// The same on a board other than the target's first.
+    pub fn on_board(
+        target: &Target,
+        board: Option<&str>,
+        abi: RuntimeAbi,
+        stress: bool,
+        frame: &str,
+    ) -> Result<Testbed, Finding> {
         let room = Room::of(target);
         let args = CompileArgs {
             target: Some(target.triple().to_string()),
+            board: board.map(String::from),
             heap: room.heap,
             stack: Some(room.stack),
             gc_stress: stress,

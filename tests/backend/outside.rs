@@ -8,6 +8,10 @@ mod armv6m;
 #[path = "../../isa/x86_64/mod.rs"]
 mod x86_64;
 
+#[allow(dead_code, unused_imports)]
+#[path = "../../isa/xtensa/mod.rs"]
+mod xtensa;
+
 use crate::{checked_compiler, parse};
 use tamarack::{Target, isa};
 
@@ -28,4 +32,9 @@ fn x86_64_compiles_outside_the_library() {
 #[test]
 fn armv6m_compiles_outside_the_library() {
     assert_matches_built_in(Target::new(armv6m::Armv6m));
+}
+
+#[test]
+fn xtensa_compiles_outside_the_library() {
+    assert_matches_built_in(Target::new(xtensa::Xtensa::ESP32));
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use tamarack::ir::WordSize;
 use tamarack::{Target, isa};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct File {
     pub name: String,
     pub source: String,
@@ -13,8 +13,11 @@ pub struct File {
     pub errors: Vec<(String, String)>,
     pub stress: bool,
     pub polls_in_loops: bool,
+    /// Where it runs, if not on its target's first board.
+    pub board: Option<&'static str>,
 }
 
+#[derive(Clone)]
 pub struct Run {
     /// The directive's place and text.
     pub origin: String,
@@ -24,6 +27,7 @@ pub struct Run {
     only: Vec<String>,
 }
 
+#[derive(Clone)]
 pub enum Ending {
     Returns(Vec<String>),
     Raises(String),

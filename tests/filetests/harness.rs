@@ -3,6 +3,7 @@
 mod directives;
 mod errors;
 mod runs;
+mod xtensa;
 
 use directives::File;
 use libtest_mimic::{Arguments, Trial};
@@ -63,6 +64,7 @@ fn trials(path: &Path) -> Vec<Trial> {
         }
     }
     assert!(!trials.is_empty(), "{name} has no directive");
+    trials.extend(xtensa::trials(&file));
     trials
 }
 

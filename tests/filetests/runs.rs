@@ -68,10 +68,10 @@ fn with_testbed<T>(
     stress: bool,
     action: impl FnOnce(&Testbed) -> Result<T, String>,
 ) -> Result<T, String> {
-    type Key = (String, bool, bool);
+    type Key = (String, Option<&'static str>, bool, bool);
     type Shared = Arc<OnceLock<Result<Testbed, String>>>;
     static TESTBEDS: LazyLock<Mutex<HashMap<Key, Shared>>> = LazyLock::new(<_>::default);
-    let key = (target.triple().to_string(), stress, file.polls_in_loops);
+    let key = (target.triple().to_string(), file.board, stress, file.polls_in_loops);
     let shared = Arc::clone(TESTBEDS.lock().unwrap().entry(key).or_default());
     let testbed = shared.get_or_init(|| {
         let mut abi = target.reference_abi();
@@ -80,7 +80,7 @@ fn with_testbed<T>(
         }
         // For shrunk programs, whose convention 0 was a variation on the managed one.
         abi.custom.push(abi.managed.clone());
-        Testbed::new(target, abi, stress, &FRAME)
+        Testbed::on_board(target, file.board, abi, stress, &FRAME)
     });
     action(testbed.as_ref()?)
 }

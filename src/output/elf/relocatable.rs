@@ -3,7 +3,7 @@
 use super::{File, Section, Symbol};
 use crate::ir::Linkage;
 use crate::output::dwarf::{self, Subject};
-use crate::output::link::graph::{Graph, Target, section_bound, width};
+use crate::output::link::graph::{Bound, Graph, Target, section_bound, width};
 use crate::output::link::placement::store;
 use crate::output::{Atom, AtomKind, LinkError, Relocation, RelocationKind, Retention};
 use gimli::write::{Address, RelocationTarget};
@@ -11,17 +11,19 @@ use object::elf;
 use object::write::elf::Rel;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) fn relocatable(graph: &Graph<'_>) -> Result<Vec<u8>, LinkError> {
+pub(crate) fn relocatable(graph: &Graph<'_>, sealed: &[&str]) -> Result<Vec<u8>, LinkError> {
     let file = File::new(&**graph.machine);
     let homes = vec![Home::default(); graph.nodes.len()];
-    let mut writer = Writer { graph, file, homes, first_import: 0, anchors: FxHashMap::default() };
-    for nodes in groups(graph) {
+    let mut writer =
+        Writer { graph, sealed, file, homes, first_import: 0, anchors: FxHashMap::default() };
+    for nodes in groups(graph, sealed) {
         writer.add_section(&nodes)?;
     }
     writer.add_imports();
     for (index, node) in graph.kept() {
         let section = writer.homes[index].section;
-        writer.file.sections[section].owner = node.owner.map(|owner| writer.homes[owner].section);
+        let owner = node.owner.filter(|_| !is_sealed(node.atom, sealed));
+        writer.file.sections[section].owner = owner.map(|owner| writer.homes[owner].section);
         for (relocation, target) in graph.relocations(index) {
             writer.add_relocation(index, relocation, target)?;
         }
@@ -31,13 +33,15 @@ pub(crate) fn relocatable(graph: &Graph<'_>) -> Result<Vec<u8>, LinkError> {
 }
 
 /// The nodes of each section. Those that name a section share it, unless they have an owner to
-/// be dropped with.
-fn groups(graph: &Graph<'_>) -> Vec<Vec<usize>> {
+/// be dropped with and it is not sealed.
+fn groups(graph: &Graph<'_>, sealed: &[&str]) -> Vec<Vec<usize>> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     let mut shared = FxHashMap::default();
     for (index, node) in graph.kept() {
         let group = match (&node.atom.section, node.owner) {
-            (Some(name), None) => *shared.entry(name).or_insert(groups.len()),
+            (Some(name), owner) if owner.is_none() || is_sealed(node.atom, sealed) => {
+                *shared.entry(name).or_insert(groups.len())
+            }
             _ => groups.len(),
         };
         match groups.get_mut(group) {
@@ -48,7 +52,16 @@ fn groups(graph: &Graph<'_>) -> Vec<Vec<usize>> {
     groups
 }
 
+fn is_sealed(atom: &Atom, sealed: &[&str]) -> bool {
+    atom.section.as_deref().is_some_and(|name| sealed.contains(&name))
+}
+
+fn sealed_name(section: &str) -> String {
+    format!(".rodata.{section}")
+}
+
 struct Writer<'g, 'a> {
+    sealed: &'g [&'g str],
     graph: &'g Graph<'a>,
     file: File<'a>,
     homes: Vec<Home>,
@@ -92,7 +105,9 @@ impl<'a> Writer<'_, 'a> {
         let name = given.map_or_else(own, std::borrow::Cow::from);
         let mut section =
             Section::loaded(name, if patched { AtomKind::Writable } else { kind }, blank);
-        if first.owner.is_some() {
+        if is_sealed(first.atom, self.sealed) {
+            section.name = sealed_name(&section.name).into();
+        } else if first.owner.is_some() {
             section.flags |= elf::SHF_LINK_ORDER;
         } else if given.is_some_and(has_bounds)
             || atoms().any(|it| it.retention == Retention::Always)
@@ -146,7 +161,16 @@ impl<'a> Writer<'_, 'a> {
         for import in &self.graph.imports {
             let mut symbol = Symbol::marker(import.symbol.as_str(), 0, 0);
             (symbol.section, symbol.linkage) = (None, Linkage::Export);
-            if let Some((name, _)) = section_bound(import.symbol) {
+            let bound = section_bound(import.symbol);
+            if let Some((name, bound)) = bound.filter(|bound| self.sealed.contains(&bound.0)) {
+                let (name, sections) = (sealed_name(name), &mut self.file.sections);
+                let index = sections.iter().position(|it| it.name == name).unwrap_or_else(|| {
+                    sections.push(Section::loaded(name, AtomKind::ReadOnly, false));
+                    sections.len() - 1
+                });
+                let offset = if let Bound::Stop = bound { sections[index].size } else { 0 };
+                symbol = Symbol::marker(import.symbol.as_str(), index, offset);
+            } else if let Some((name, _)) = bound {
                 // Each executable and library has its own bounds, which exist only if some
                 // section of that name survives.
                 symbol.visibility = elf::STV_HIDDEN;

@@ -30,12 +30,18 @@ pub struct Linker<'a> {
     objects: Vec<&'a Object>,
     kept: Vec<Symbol>,
     keeps_exports: bool,
+    sealed: Vec<&'a str>,
 }
 
 impl<'a> Linker<'a> {
     /// A linker for these objects, whose atoms are laid out in this order.
     pub fn new(objects: impl IntoIterator<Item = &'a Object>) -> Linker<'a> {
-        Linker { objects: objects.into_iter().collect(), kept: Vec::new(), keeps_exports: false }
+        Linker {
+            objects: objects.into_iter().collect(),
+            kept: Vec::new(),
+            keeps_exports: false,
+            sealed: Vec::new(),
+        }
     }
 
     /// Keeps an exported symbol.
@@ -52,6 +58,15 @@ impl<'a> Linker<'a> {
         self
     }
 
+    /// Promises that no other object adds to a section of constants. A
+    /// [relocatable](Linker::relocatable) object then has it as `.rodata.NAME` and defines its
+    /// bounds, so that a linker script which knows only the usual sections will do.
+    #[must_use]
+    pub fn seal(mut self, section: &'a str) -> Linker<'a> {
+        self.sealed.push(section);
+        self
+    }
+
     /// Lays the program out in memory and relocates it. Execution starts at the symbol `entry`.
     pub fn link(&self, layout: &Layout, entry: &str) -> Result<Image, LinkError> {
         let mut graph = self.graph()?;
@@ -63,7 +78,7 @@ impl<'a> Linker<'a> {
 
     /// Writes what is kept as one relocatable ELF object. What no object defines stays undefined.
     pub fn relocatable(&self) -> Result<Vec<u8>, LinkError> {
-        elf::relocatable(&self.graph()?)
+        elf::relocatable(&self.graph()?, &self.sealed)
     }
 
     /// The symbols that what is kept uses and no object defines, apart from section bounds.
@@ -88,6 +103,6 @@ impl Object {
     pub fn to_elf(&self) -> Result<Vec<u8>, LinkError> {
         let mut graph = Graph::new(&[self], Roots::Everything)?;
         graph.trace();
-        elf::relocatable(&graph)
+        elf::relocatable(&graph, &[])
     }
 }

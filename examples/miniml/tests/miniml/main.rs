@@ -8,6 +8,7 @@ mod library;
 mod programs;
 mod terminal;
 mod toplevel;
+mod xtensa;
 
 use std::ffi::OsStr;
 use std::fs;

@@ -1,0 +1,57 @@
+//! Running an image for the `esp32` board in Renode, whose ESP32 has multiply-high and all 64
+//! registers, but no FPU.
+
+use crate::oracle::Finding;
+use crate::testbed::{Captured, Stopped};
+use std::process::{Command, Stdio};
+use std::{fs, io};
+use tamarack::output::Image;
+
+/// The memories, and UART0 at both its addresses.
+const PLATFORM: &str = r#"
+cpu: CPU.Xtensa @ sysbus
+    cpuType: "esp32"
+    frequency: 40000000
+iram: Memory.MappedMemory @ sysbus 0x40080000
+    size: 0x20000
+dram: Memory.MappedMemory @ sysbus 0x3ffb0000
+    size: 0x50000
+uart: UART.ESP32_UART @ { sysbus <0x3ff40000, +0x100>; sysbus <0x60000000, +0x100> }
+"#;
+
+/// The status with which Renode quits when the program has not ended.
+const UNFINISHED: i32 = 0;
+
+/// Runs an image until it calls `tamarack_exit`. Its output is all that UART0 sent.
+pub fn run(image: &Image) -> Result<Captured, Finding> {
+    let elf = image.to_elf().map_err(|error| error.to_string())?;
+    let exit = image.symbol("tamarack_exit").ok_or("the image never exits")?.address;
+    launch(&elf, exit).map_err(|error| format!("cannot run renode: {error}"))
+}
+
+fn launch(elf: &[u8], exit: u64) -> io::Result<Captured> {
+    let folder = tempfile::tempdir()?;
+    let path = |name| folder.path().join(name);
+    let script = format!(
+        "mach create
+         machine LoadPlatformDescription $ORIGIN/esp32.repl
+         uart CreateFileBackend $ORIGIN/uart true
+         sysbus LoadELF $ORIGIN/program
+         cpu AddHook {exit:#x} \"import System; System.Environment.Exit(1 + int(self.GetRegister(91).RawValue))\"
+         emulation RunFor \"60\"
+         quit\n"
+    );
+    fs::write(path("program"), elf)?;
+    fs::write(path("esp32.repl"), PLATFORM)?;
+    fs::write(path("run.resc"), script)?;
+    let mut renode = Command::new("timeout");
+    renode.args(["--signal=KILL", "300", "renode", "--console", "--disable-gui", "--plain"]);
+    let ran = renode.arg(path("run.resc")).stdin(Stdio::null()).output()?;
+    let status = match ran.status.code() {
+        Some(UNFINISHED) | None => Err(Stopped::TimedOut),
+        Some(code) => Ok(code as u8 - 1),
+    };
+    let errors = [ran.stdout, ran.stderr].concat();
+    let missing = |_| io::Error::other(String::from_utf8_lossy(&errors));
+    Ok(Captured { output: fs::read(path("uart")).map_err(missing)?, errors, status })
+}
