@@ -58,6 +58,8 @@ enum Suite {
     Kernels,
     /// Bytes and cycles on the Cortex-M0+, beside GCC
     CortexM,
+    /// Bytes of code on Xtensa, beside GCC
+    Xtensa,
 }
 
 /// What every suite works with.
@@ -89,6 +91,7 @@ fn run(args: Args) -> Result<()> {
             Suite::Passes => suites::miniml::passes(&mut bench),
             Suite::Kernels => suites::kernels::run(&mut bench),
             Suite::CortexM => suites::cortex_m::run(&mut bench),
+            Suite::Xtensa => suites::xtensa::run(&mut bench),
         }?;
     }
     bench.report.finish()

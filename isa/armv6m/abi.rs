@@ -35,6 +35,7 @@ impl Architecture for Armv6m {
             has_scratch_register: true,
             float_bytes: 0,
             stack_align: 8,
+            leaves_align_stack: false,
             return_address: ReturnAddress::Register,
             shrink_wraps: true,
             code_align: 2,

@@ -39,6 +39,7 @@ pub fn facts() -> Facts {
         has_scratch_register: false,
         float_bytes: 8,
         stack_align: 16,
+        leaves_align_stack: false,
         return_address: ReturnAddress::Stack,
         shrink_wraps: true,
         code_align: 1,

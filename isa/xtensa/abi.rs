@@ -104,6 +104,7 @@ impl Architecture for Xtensa {
             has_scratch_register: true,
             float_bytes: if self.float { 4 } else { 0 },
             stack_align: 16,
+            leaves_align_stack: true,
             return_address: ReturnAddress::Register,
             shrink_wraps: true,
             // The target of a call is a multiple of four.

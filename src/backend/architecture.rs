@@ -75,6 +75,8 @@ pub struct Facts {
     pub float_bytes: u32,
     /// The alignment of the stack pointer at a call.
     pub stack_align: u32,
+    /// Whether a function that makes no call must keep to that too.
+    pub leaves_align_stack: bool,
     /// Where a call leaves the return address.
     pub return_address: ReturnAddress,
     /// Whether the prologue keeps every allocatable register, so that it can wait for the first

@@ -150,7 +150,7 @@ impl Frames {
         frame.linkage = linkage(needs.calls || needs.slow_calls || frame.checks_stack);
         let misalignment = padding(frame.offset(Area::Incoming), facts.stack_align);
         let pads_late = !needs.slow_calls || facts.return_address == ReturnAddress::Stack;
-        if needs.calls || slot_align > word || !pads_late || windowed {
+        if needs.calls || slot_align > word || !pads_late || facts.leaves_align_stack {
             (frame.locals, frame.slow_call_padding) = (frame.locals + misalignment, 0);
         } else {
             frame.slow_call_padding = misalignment;

@@ -51,7 +51,10 @@ fn each_form_of_branch_goes_exactly_as_far_as_it_can() {
         };
         let distances: BTreeSet<_> = decoded(&object).filter_map(distance).collect();
         assert!(distances.contains(&limit), "{limit}: {distances:?}");
-        assert!(distances.last() > Some(&limit) && limit > 0 || uses(&object, "j"), "{limit}: {distances:?}");
+        assert!(
+            distances.last() > Some(&limit) && limit > 0 || uses(&object, "j"),
+            "{limit}: {distances:?}"
+        );
     }
 }
 

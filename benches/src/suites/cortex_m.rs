@@ -7,6 +7,7 @@ use crate::measure::Process;
 use crate::report::{Row, Samples};
 use anyhow::{Context, Result, ensure};
 use std::fs;
+use std::path::Path;
 use tamarack::ir::{Module, WordSize, text};
 use tamarack::{Compiler, Opt, isa};
 use tamarack_armv6m_emulator::Emulator;
@@ -52,7 +53,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
-fn row(figure: &str, unit: &'static str, ours: u64, peer: &str, theirs: u64) -> Row {
+pub fn row(figure: &str, unit: &'static str, ours: u64, peer: &str, theirs: u64) -> Row {
     Row::new(figure, unit, &Samples(vec![ours as f64]), peer, &Samples(vec![theirs as f64]))
 }
 
@@ -102,10 +103,15 @@ fn measure(bench: &Bench, file: &str, contents: &[u8], words: &[u32]) -> Result<
     fs::write(folder.join(file), contents)?;
     let gcc = Process::new("arm-none-eabi-gcc").args(GCC_FLAGS.split(' ')).args(kernels::c::FLAGS);
     gcc.args([file, "-lgcc", "-o", "thumb.elf"]).within(folder).output()?;
-    let sizes = Process::new("arm-none-eabi-size").arg("thumb.elf").within(folder).output()?;
-    let bytes = sizes.split_whitespace().find_map(|word| word.parse().ok()).context("no size")?;
+    let bytes = text_bytes("arm-none-eabi-size", &folder.join("thumb.elf"))?;
     let mut emulator = Emulator::new(&fs::read(folder.join("thumb.elf"))?)?;
     emulator.fuel = 1 << 32;
     let result = emulator.call(emulator.symbol("run").context("no `run`")?, words)?;
     Ok((Cost { bytes, cycles: emulator.cycles }, result as u32))
+}
+
+/// The bytes of code and constants in a file, by GNU's `size` for its target.
+pub fn text_bytes(size: &str, file: &Path) -> Result<u64> {
+    let sizes = Process::new(size).arg(file).output()?;
+    sizes.split_whitespace().find_map(|word| word.parse().ok()).context("no size")
 }

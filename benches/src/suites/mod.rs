@@ -8,6 +8,7 @@ pub mod miniml;
 pub mod ocaml;
 pub mod stages;
 pub mod toplevel;
+pub mod xtensa;
 
 use crate::Bench;
 use std::num::NonZeroUsize;

@@ -35,9 +35,10 @@ fn compare(s: &mut Selector, cond: Cond, x: Value, y: Value) -> Test<Value> {
         (Cond::Eq, 0) | (Cond::ULt, 1) => Some(test(s, x).is(false)),
         (Cond::Lt | Cond::Ge, 0) => Some(Test::Zero(cond, x)),
         (Cond::ULt | Cond::UGe, _) => Some(Test::Unsigned(cond, x, B4ConstU::new(bound)?)),
-        (Cond::Eq | Cond::Ne, _) if masked(s, x).is_some_and(|it| it.1 == bound as u32) => {
-            let is_one_bit = (bound as u32).is_power_of_two();
-            is_one_bit.then(|| is_not_zero(s, x).is(cond == Cond::Eq))
+        (Cond::Eq | Cond::Ne, _)
+            if bound.count_ones() == 1 && masked(s, x).is_some_and(|it| it.1 == bound as u32) =>
+        {
+            Some(is_not_zero(s, x).is(cond == Cond::Eq))
         }
         _ => Some(Test::Signed(cond, x, B4Const::new(bound)?)),
     });
