@@ -38,7 +38,7 @@ fn launch(elf: &[u8], exit: u64) -> io::Result<Captured> {
          uart CreateFileBackend $ORIGIN/uart true
          sysbus LoadELF $ORIGIN/program
          cpu AddHook {exit:#x} \"import System; System.Environment.Exit(1 + int(self.GetRegister(91).RawValue))\"
-         emulation RunFor \"60\"
+         emulation RunFor \"20\"
          quit\n"
     );
     fs::write(path("program"), elf)?;

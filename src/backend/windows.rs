@@ -7,7 +7,7 @@
 
 use super::Environment;
 use crate::abi::{Convention, RegSet};
-use crate::ir::{Cfg, Conv, Function, Op};
+use crate::ir::{Cfg, Conv, Function, Op, Type};
 
 /// What differs if C's convention has register windows. [`CAbi::convention`](super::CAbi) is then
 /// what a callee sees, and the [`Facts`](super::Facts) describe flat code.
@@ -29,18 +29,24 @@ pub struct Windows {
 
 /// Whether a function can be windowed.
 pub(super) fn suit(env: &Environment, func: &Function, cfg: &Cfg) -> bool {
-    let has_runtime = !env.abi.pinned().is_empty() || env.heap.is_some();
+    if func.signature().conv != Conv::C {
+        return false;
+    }
+    let values =
+        || cfg.order().iter().flat_map(|&block| func.params(block).iter().chain(func.insts(block)));
+    // Only a flat caller passes on the pinned registers, which its callee's callbacks may need, and
+    // only its roots and return address are where a stack walk can find them.
+    let must_not_collect = !env.abi.pinned().is_empty()
+        || env.heap.is_some()
+        || values().any(|&value| func.ty(value) == Type::Val);
     let is_flat = |op| match op {
-        // Only a flat caller passes on the pinned registers, which its callee's callbacks may need,
-        // and only its roots and return address are where a stack walk can find them.
         Op::Call(id) => {
             let callee = &func.signatures()[id];
-            callee.conv != Conv::C || (!callee.nogc && has_runtime)
+            callee.conv != Conv::C || (must_not_collect && !callee.nogc)
         }
         Op::Alloc | Op::Poll | Op::StoreRef(_) | Op::Check(_) | Op::Try(_) | Op::Raise(_) => true,
         Op::State(_) | Op::SetState(_) | Op::Frame(_) => true,
         _ => false,
     };
-    let mut insts = cfg.order().iter().flat_map(|&block| func.insts(block));
-    func.signature().conv == Conv::C && !insts.any(|&inst| is_flat(func.op(inst)))
+    !values().any(|&value| is_flat(func.op(value)))
 }

@@ -5,6 +5,7 @@ use tamarack::ir::{Cond, WordSize};
 use tamarack::isa::xtensa::Xtensa;
 use tamarack::{Compiler, Opt, Target};
 use tamarack_fuzz::generate::{self, Config};
+use tamarack_fuzz::testbed;
 
 /// The instructions of a source at `size`, with `_` for each label.
 fn code(isa: Xtensa, source: &str) -> String {
@@ -74,6 +75,18 @@ fn a_c_function_is_windowed_unless_it_needs_flat_code() {
     );
     let bridge = code(Xtensa::ESP32, &source.replace("CONVENTION", "managed"));
     assert!(bridge.contains("call12") && bridge.contains("call0 g"), "{bridge}");
+}
+
+#[test]
+fn only_a_bridge_has_safepoints() {
+    let target = Target::new(Xtensa::ESP32);
+    for (ty, is_bridge) in [("word", false), ("val", true)] {
+        let module =
+            parse(&format!("extern func g() c\nfunc f(x: {ty}) -> {ty} c {{ g(); return x }}"));
+        let object = testbed::compile(&target, target.bare_abi(), module, Opt::Size).unwrap();
+        let has_safepoints = !object.atoms[0].info.as_ref().unwrap().safepoints.is_empty();
+        assert_eq!((uses(&object, "call12"), has_safepoints), (is_bridge, is_bridge));
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::{Emitter, Encode, Imm, Lx, Test, heap};
 use tamarack::Opt;
 use tamarack::abi::{Reg, State};
 use tamarack::backend::{CallTarget, Frame};
-use tamarack::ir::{Cond, Conv, Width};
+use tamarack::ir::{Area, Cond, Conv, Width};
 
 /// Locals up to this size are made at once with the rest of the frame, and before the stack is
 /// checked, in the room under the limit.
@@ -99,10 +99,14 @@ fn epilogue(e: &mut Emitter, release: u32, callee: Option<Reg>) -> Option<Reg> {
 
 pub(crate) fn ret(e: &mut Emitter) {
     let frame = e.frame();
-    if !frame.windowed {
-        epilogue(e, frame.released_by_return() + bridge_gap(e), None);
+    let leave = if frame.save_area > 0 { Lx::Retw } else { Lx::Ret };
+    if frame.windowed || frame.offset(Area::CallerStack) == 0 {
+        return e.put(leave);
     }
-    e.put(if frame.save_area > 0 { Lx::Retw } else { Lx::Ret });
+    e.share_return(|e| {
+        epilogue(e, frame.released_by_return() + bridge_gap(e), None);
+        e.put(leave);
+    });
 }
 
 pub(crate) fn tail_call(e: &mut Emitter, callee: CallTarget<'_>, release: u32) {

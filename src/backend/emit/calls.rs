@@ -68,7 +68,7 @@ impl<'a, I: Isa> Emitter<'a, I> {
         let Op::Call(id) = func.op(mach.insts[self.inst].source) else { unreachable!() };
         let (signature, popped) = (&func.signatures()[id], legal.calls[id].popped_bytes as i32);
         isa.emit_call(self, self.callee(), signature.conv);
-        // A windowed function has a call that may collect only where there is no collector.
+        // No walk can pass a window, and a windowed function has no roots.
         if !signature.nogc && !self.frame.windowed {
             self.record_safepoint(SafepointKind::Call, -popped);
         }

@@ -25,6 +25,8 @@ pub struct Emitter<'a, I: Isa> {
     pub(super) falls_through: bool,
     pub(super) return_address: u32,
     pub(super) stack_overflow: Option<Label>,
+    /// The first return that others may share.
+    first_return: Option<Label>,
     pub(super) least_align: u32,
 
     pub(super) lines: Vec<(u32, Option<u32>)>,
@@ -61,6 +63,7 @@ impl<'a, I: Isa> Emitter<'a, I> {
             falls_through: false,
             return_address: 0,
             stack_overflow: None,
+            first_return: None,
             least_align: 1,
 
             lines: Vec::new(),
@@ -222,6 +225,20 @@ impl<'a, I: Isa> Emitter<'a, I> {
         let path = SlowPath { entry: self.label(), resume: self.label() };
         self.memory.slow_paths.push((self.block, self.inst, path));
         path
+    }
+
+    /// Returns by `epilogue`, which is longer than a jump. For size, only the first return has it.
+    pub fn share_return(&mut self, epilogue: impl FnOnce(&mut Self)) {
+        if let Some(first) = self.first_return {
+            return self.jump(first);
+        }
+        // At this setting no prologue is late, so every return has the same frame.
+        if self.opt() == Opt::Size {
+            let first = self.label();
+            self.bind(first);
+            self.first_return = Some(first);
+        }
+        epilogue(self);
     }
 
     /// Marks the start of an allocation, if its slow path comes back there.

@@ -13,19 +13,13 @@ const SETTINGS: [&[&str]; 4] = [
     &["--opt", "size", "--gc-stress"],
 ];
 
-/// These need more than the ESP8266's 80 KiB.
-const LARGE: [&str; 0] = [];
-
-/// Runs each program that fits on each chip, at the settings that `choose` picks by a number.
+/// Runs each program on each chip, at the settings that `choose` picks by a number.
 fn agree_with_ocaml(choose: fn(usize) -> &'static [&'static [&'static str]]) {
     let programs = sources("tests/programs/portable");
-    assert!(programs.len() >= 30 + LARGE.len());
+    assert!(programs.len() >= 30);
     for (index, path) in programs.iter().enumerate() {
         let expected = run("ocaml", &[path], "");
-        let is_large = LARGE.iter().any(|name| path.ends_with(&format!("/{name}.ml")));
-        for (chip, target) in
-            [ESP32, ESP8266].into_iter().enumerate().take(2 - usize::from(is_large))
-        {
+        for (chip, target) in [ESP32, ESP8266].into_iter().enumerate() {
             for &setting in choose(2 * index + chip) {
                 let setting = if path.contains("/heap_") { &setting[..2] } else { setting };
                 let arguments = [&["run", "--target", target, path], setting].concat();
