@@ -19,8 +19,8 @@ dram: Memory.MappedMemory @ sysbus 0x3ffb0000
 uart: UART.ESP32_UART @ { sysbus <0x3ff40000, +0x100>; sysbus <0x60000000, +0x100> }
 "#;
 
-/// The status with which Renode quits when the program has not ended.
-const UNFINISHED: i32 = 0;
+/// Renode's number for `a2`, which holds a first argument.
+const A2: u32 = 91;
 
 /// Runs an image until it calls `tamarack_exit`. Its output is all that UART0 sent.
 pub fn run(image: &Image) -> Result<Captured, Finding> {
@@ -32,12 +32,18 @@ pub fn run(image: &Image) -> Result<Captured, Finding> {
 fn launch(elf: &[u8], exit: u64) -> io::Result<Captured> {
     let folder = tempfile::tempdir()?;
     let path = |name| folder.path().join(name);
+    // Renode cannot quit in good order from a hook, so that ends its own process.
+    let on_exit = format!(
+        "import System; System.IO.File.WriteAllText('{}', str(self.GetRegister({A2}).RawValue)); \
+         System.Diagnostics.Process.GetCurrentProcess().Kill()",
+        path("status").display()
+    );
     let script = format!(
         "mach create
          machine LoadPlatformDescription $ORIGIN/esp32.repl
          uart CreateFileBackend $ORIGIN/uart true
          sysbus LoadELF $ORIGIN/program
-         cpu AddHook {exit:#x} \"import System; System.Environment.Exit(1 + int(self.GetRegister(91).RawValue))\"
+         cpu AddHook {exit:#x} \"{on_exit}\"
          emulation RunFor \"20\"
          quit\n"
     );
@@ -47,10 +53,8 @@ fn launch(elf: &[u8], exit: u64) -> io::Result<Captured> {
     let mut renode = Command::new("timeout");
     renode.args(["--signal=KILL", "300", "renode", "--console", "--disable-gui", "--plain"]);
     let ran = renode.arg(path("run.resc")).stdin(Stdio::null()).output()?;
-    let status = match ran.status.code() {
-        Some(UNFINISHED) | None => Err(Stopped::TimedOut),
-        Some(code) => Ok(code as u8 - 1),
-    };
+    let status = fs::read_to_string(path("status")).ok().and_then(|it| it.parse::<u32>().ok());
+    let status = status.map(|status| status as u8).ok_or(Stopped::TimedOut);
     let errors = [ran.stdout, ran.stderr].concat();
     let missing = |_| io::Error::other(String::from_utf8_lossy(&errors));
     Ok(Captured { output: fs::read(path("uart")).map_err(missing)?, errors, status })

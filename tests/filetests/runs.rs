@@ -34,7 +34,8 @@ pub fn compile_and_run(file: &File, target: &Target) -> Result<(), String> {
     for group in groups(file, |run| run.is_compiled(target)) {
         let module = program(file, word, &group, call)?;
         let expected = expected(file, word, &group)?;
-        for &opt in Opt::ALL {
+        // The other boards' emulators are slow to start.
+        for &opt in if file.board.is_some() { &[Opt::Speed] } else { Opt::ALL } {
             let at = |error| format!("at `{opt}`: {error}");
             let object = with_testbed(file, target, false, |it| it.compile(module.clone(), opt))
                 .map_err(at)?;

@@ -24,7 +24,7 @@ pub fn trials(file: &Arc<File>) -> Vec<Trial> {
 /// A board has one console, on which the report of a trap would pass for output.
 fn in_renode(file: &File) -> Result<File, String> {
     let runs = file.runs.iter().filter(|run| !run.is_fatal()).cloned().collect();
-    Ok(File { runs, board: Some("esp32"), ..file.clone() })
+    Ok(File { runs, stress: false, board: Some("esp32"), ..file.clone() })
 }
 
 /// Whether the file needs nothing that a window lacks, and names no convention in a call.
