@@ -4,7 +4,8 @@
 use crate::oracle::Finding;
 use crate::testbed::{Captured, Stopped};
 use std::process::{Command, Stdio};
-use std::{fs, io};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 use tamarack::output::Image;
 
 /// The memories, and UART0 at both its addresses.
@@ -19,6 +20,8 @@ dram: Memory.MappedMemory @ sysbus 0x3ffb0000
 uart: UART.ESP32_UART @ { sysbus <0x3ff40000, +0x100>; sysbus <0x60000000, +0x100> }
 "#;
 
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+
 /// Renode's number for `a2`, which holds a first argument.
 const A2: u32 = 91;
 
@@ -32,10 +35,8 @@ pub fn run(image: &Image) -> Result<Captured, Finding> {
 fn launch(elf: &[u8], exit: u64) -> io::Result<Captured> {
     let folder = tempfile::tempdir()?;
     let path = |name| folder.path().join(name);
-    // Renode cannot quit in good order from a hook, so that ends its own process.
     let on_exit = format!(
-        "import System; System.IO.File.WriteAllText('{}', str(self.GetRegister({A2}).RawValue)); \
-         System.Diagnostics.Process.GetCurrentProcess().Kill()",
+        "import System; System.IO.File.WriteAllText('{}', str(self.GetRegister({A2}).RawValue))",
         path("status").display()
     );
     let script = format!(
@@ -50,12 +51,19 @@ fn launch(elf: &[u8], exit: u64) -> io::Result<Captured> {
     fs::write(path("program"), elf)?;
     fs::write(path("esp32.repl"), PLATFORM)?;
     fs::write(path("run.resc"), script)?;
-    let mut renode = Command::new("timeout");
-    renode.args(["--signal=KILL", "300", "renode", "--console", "--disable-gui", "--plain"]);
-    let ran = renode.arg(path("run.resc")).stdin(Stdio::null()).output()?;
-    let status = fs::read_to_string(path("status")).ok().and_then(|it| it.parse::<u32>().ok());
+    let log = fs::File::create(path("log"))?;
+    let mut command = Command::new("renode");
+    command.args(["--console", "--disable-gui", "--plain"]).arg(path("run.resc"));
+    let mut renode = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()?;
+    // Renode cannot quit from a hook, so it is stopped from here.
+    let (start, mut status) = (Instant::now(), None);
+    while status.is_none() && start.elapsed() < TIME_LIMIT && renode.try_wait()?.is_none() {
+        thread::sleep(Duration::from_millis(50));
+        status = fs::read_to_string(path("status")).ok().and_then(|it| it.parse::<u32>().ok());
+    }
+    renode.kill().and_then(|()| renode.wait())?;
     let status = status.map(|status| status as u8).ok_or(Stopped::TimedOut);
-    let errors = [ran.stdout, ran.stderr].concat();
+    let errors = fs::read(path("log"))?;
     let missing = |_| io::Error::other(String::from_utf8_lossy(&errors));
     Ok(Captured { output: fs::read(path("uart")).map_err(missing)?, errors, status })
 }

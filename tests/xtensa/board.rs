@@ -12,7 +12,7 @@ const HELLO: &str = r#"
     func tamarack_main() -> word {
         let text = alloc(1 << 10, immediate("Hello from the ESP32\n" << 1 | word[greetings]))
         tamarack_write(1, to_int(val[text]) >>u 1, 21)
-        return 0
+        return 7
     }"#;
 
 fn on_esp32(source: &str) -> (Image, Result<Vec<u8>, LinkError>) {
@@ -92,5 +92,5 @@ fn esptool_finds_the_checksum_and_hash_valid() {
 #[ignore = "needs Renode"]
 fn hello_prints_on_uart0_in_renode() {
     let run = tamarack_fuzz::renode::run(&on_esp32(HELLO).0).unwrap();
-    assert_eq!((run.status, &*run.output), (Ok(0), &b"Hello from the ESP32\r\n"[..]));
+    assert_eq!((run.status, &*run.output), (Ok(7), &b"Hello from the ESP32\r\n"[..]));
 }
