@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         verify(&program.module).expect("mini-ML makes valid IR");
     }
     let strategy = [lambda::Strategy::Compiled, lambda::Strategy::Bubs][bytes.len() % 2];
-    let options = lambda::Options { strategy, normalize: bytes.len() % 3 == 0 };
+    let options = lambda::Options { strategy, normalize: bytes.len().is_multiple_of(3) };
     match lambda::compile(&String::from_utf8_lossy(bytes), target.word(), options) {
         Ok(module) => verify(&module).expect("lambda makes valid IR"),
         Err(error) => assert!(matches!(error, lambda::Error::Source { .. }), "{error}"),
