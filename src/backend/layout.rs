@@ -26,11 +26,7 @@ impl Layout {
         } else {
             self.order.extend_from_slice(cfg.order());
         }
-        self.is_reducible = cfg.order().iter().all(|&block| {
-            let mut later =
-                cfg.predecessors(block).iter().filter(|&&it| cfg.rank(it) >= cfg.rank(block));
-            later.all(|&from| cfg.dominates(block, from))
-        });
+        self.is_reducible = !cfg.order().iter().any(|&block| cfg.is_entered_sideways(block));
         self.find_cold_blocks(func, cfg);
     }
 

@@ -18,6 +18,8 @@ const WINDOW: usize = Set::BITS as usize;
 pub(crate) struct Scheduler {
     /// For each virtual register, what the last window that mentions it does with it.
     touches: Vec<Touch>,
+    /// Whether each virtual register is passed to a block.
+    carried: Vec<bool>,
     nodes: Vec<Node>,
     window: u32,
 }
@@ -54,6 +56,12 @@ impl Scheduler {
         self.touches.clear();
         self.touches.resize(mach.is_root.len(), Touch::default());
         self.window = 0;
+        self.carried.clear();
+        self.carried.resize(mach.is_root.len(), false);
+        for arg in mach.blocks.iter().flat_map(|block| slice(&mach.block_values, &block.jump_args))
+        {
+            self.carried[arg.vreg()] = true;
+        }
         let operands = &mach.operands;
         for block in mach.blocks.iter().filter(|block| !block.cold) {
             let insts = &mut mach.insts[block.insts.start as usize..block.insts.end as usize];
@@ -79,9 +87,19 @@ impl Scheduler {
                 Node { inputs: 0, after: 0, latency, height: latency, done: 0, defines: false };
             let operands = slice(all, &inst.operands);
             for operand in operands {
-                if let OperandConstraint::Reuse(input) = operand.constraint() {
-                    // Overwriting a register before its other readers would cost a copy.
-                    node.after |= self.touch(operands[input]).readers & !(1 << index);
+                // Overwriting a register before its other readers would cost a copy. A value for
+                // the next round of a loop usually wants the register of one of its inputs.
+                let overwritten = match operand.constraint() {
+                    OperandConstraint::Reuse(input) => &operands[input..=input],
+                    _ if operand.kind() == OperandKind::Def
+                        && self.carried[operand.vreg().vreg()] =>
+                    {
+                        operands
+                    }
+                    _ => &[],
+                };
+                for &input in overwritten {
+                    node.after |= self.touch(input).readers & !(1 << index);
                 }
                 let touch = self.touch(*operand);
                 if operand.kind() == OperandKind::Def {

@@ -109,6 +109,13 @@ impl Cfg {
         }
     }
 
+    /// Whether this is the header of a cycle that control can enter without passing through it.
+    pub fn is_entered_sideways(&self, block: Block) -> bool {
+        let later = |from: &&Block| self.rank(**from) >= self.rank(block);
+        let mut back_edges = self.predecessors(block).iter().rev().take_while(later);
+        back_edges.any(|&from| !self.dominates(block, from))
+    }
+
     fn search(&mut self, func: &Function) {
         self.order.clear();
         self.nodes[func.entry()].rank = 0;
@@ -153,12 +160,7 @@ impl Cfg {
     fn find_dominators(&mut self) {
         self.refine_dominators(false);
         self.number_tree();
-        let enters_sideways = |&block: &Block| {
-            let later = |from: &&Block| self.rank(**from) >= self.rank(block);
-            let mut back_edges = self.predecessors(block).iter().rev().take_while(later);
-            back_edges.any(|&from| !self.dominates(block, from))
-        };
-        if self.order.iter().any(enters_sideways) {
+        if self.order.iter().any(|&block| self.is_entered_sideways(block)) {
             while self.refine_dominators(true) {}
             for &block in &self.order {
                 (self.nodes[block].tree_size, self.nodes[block].tree_used) = (1, 1);

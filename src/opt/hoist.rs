@@ -12,7 +12,7 @@
 use super::Traits;
 use crate::entity::Table;
 use crate::ir::loops::{Loop, LoopId, Loops};
-use crate::ir::{BinaryOp, Block, Cfg, Conversion, Effects, Function, Mutability, Op, Value};
+use crate::ir::{BinaryOp, Block, Cfg, Conversion, Effects, Function, Mutability, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// The most loops that an instruction moves out of.
@@ -85,9 +85,8 @@ impl Hoister<'_> {
 
     fn is_worth_a_register(&self, inst: Value) -> bool {
         match self.func.op(inst) {
-            // An `immediate` may be poison outside the test that guards it, and the collector
-            // would see it.
-            Op::Convert(Conversion::Immediate) => false,
+            // A `val` may be poison outside the test that guards it, and the collector would see it.
+            _ if self.func.ty(inst) == Type::Val => false,
             _ if self.is_remade(inst) => false,
             Op::Unary(_) | Op::Binary(_) | Op::Convert(_) | Op::Select => {
                 self.func.effects(inst) == Effects::PURE

@@ -97,6 +97,24 @@ fn an_unknown_optimisation_is_refused() {
 }
 
 #[test]
+fn a_long_chain_of_tests_needs_no_deep_recursion() {
+    for link in [
+        "a = 0 == a\n",
+        "a = a != 0\n",
+        "a = a + a\n",
+        "a = a << 1\n",
+        "a = to_int(immediate(a))\n",
+    ] {
+        let source = format!("func f(var a: word) -> word {{ {} return a }}", link.repeat(20_000));
+        for target in isa::all() {
+            let mut compiler = Compiler::new(&target, target.reference_abi()).unwrap();
+            compiler.options.opt = Opt::Fast;
+            assert!(compiler.compile(parse(&target, &source)).is_ok(), "{link}");
+        }
+    }
+}
+
+#[test]
 fn an_unknown_target_is_answered_with_the_known_ones() {
     let error = isa::lookup("riscv64gc-unknown-linux-gnu").unwrap_err().to_string();
     assert!(error.contains("`riscv64gc-unknown-linux-gnu`") && error.contains("x86_64-unknown"));

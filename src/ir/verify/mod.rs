@@ -13,6 +13,7 @@ use super::{
     Block, Cfg, Definition, Effects, Function, Module, Op, Signature, Type, Value, limits,
 };
 use crate::entity::Table;
+use rustc_hash::FxHashSet;
 
 /// Checks every function of a module.
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
@@ -35,6 +36,8 @@ pub(crate) struct Verifier {
     definitions: Table<Value, Option<(Block, Era)>>,
     final_eras: Table<Block, Era>,
     eras: Era,
+    /// The immediate dominators of cycles that have several entries, once they are needed.
+    above_irreducible: Option<FxHashSet<Block>>,
 }
 
 /// Names a stretch of control flow without a safepoint. An `addr` is good only in its own.
@@ -58,7 +61,7 @@ impl Verifier {
         check_control_flow(func, cfg)?;
         self.definitions.reset(func.value_count(), None);
         self.final_eras.reset(func.block_count(), 0);
-        self.eras = 0;
+        (self.eras, self.above_irreducible) = (0, None);
         cfg.order().iter().try_for_each(|&block| self.check_block(func, cfg, block, stage))
     }
 
@@ -111,7 +114,9 @@ impl Verifier {
         for &param in func.params(block) {
             match func.ty(param) {
                 Type::Void => Err(Rule::ResultType { expected: "a value", found: Type::Void }),
-                Type::Addr if interrupted => Err(Rule::AddrAcrossSafepoint(param)),
+                Type::Addr if interrupted || (may_collect && self.may_head_loop(cfg, block)) => {
+                    Err(Rule::AddrAcrossSafepoint(param))
+                }
                 _ => Ok(()),
             }
             .map_err(|rule| VerifyError::at(func, param, rule))?;
@@ -142,6 +147,16 @@ impl Verifier {
         }
         self.final_eras[block] = era;
         Ok(())
+    }
+
+    /// Which entry of an irreducible cycle is its header depends on the order of successors, which
+    /// passes change. All its entries have one immediate dominator.
+    fn may_head_loop(&mut self, cfg: &Cfg, block: Block) -> bool {
+        let dominators = self.above_irreducible.get_or_insert_with(|| {
+            let headers = cfg.order().iter().filter(|&&header| cfg.is_entered_sideways(header));
+            headers.map(|&header| cfg.immediate_dominator(header)).collect()
+        });
+        dominators.contains(&cfg.immediate_dominator(block))
     }
 
     fn first_era(&mut self, func: &Function, cfg: &Cfg, block: Block) -> Era {
