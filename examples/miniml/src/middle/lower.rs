@@ -275,18 +275,14 @@ impl Lowering<'_> {
     }
 
     /// The function applied to any number of arguments, even none.
-    fn apply<'e>(&mut self, function: &'e Expr, mut args: Vec<&'e Expr>) -> Result<Term> {
-        if let (Some(name @ ("%apply" | "%revapply")), [_, _, ..]) =
-            (function.primitive(), &args[..])
-        {
-            let applied = args.remove(usize::from(name == "%revapply"));
-            return self.apply(applied, args);
-        }
-        if let ExprKind::Apply(inner, first) = &function.kind {
-            return self.apply(inner, first.iter().chain(args).collect());
-        }
+    fn apply(&mut self, written: &Expr, args: Vec<&Expr>) -> Result<Term> {
+        let (function, args) = merge_applications(written, args);
         let args: Vec<Term> = args.into_iter().map(|arg| self.expr(arg)).collect::<Result<_>>()?;
+        // `&&` and `||` skip an operand only if one application gives them both.
+        let is_strict = !std::ptr::eq(function, written)
+            && matches!(function.primitive(), Some("%sequand" | "%sequor"));
         Ok(match &function.kind {
+            _ if is_strict => self.expr(function)?.apply(args),
             ExprKind::Var(value) if value.external.is_some() => {
                 self.external(value, &function.ty, args, function.span)?
             }
@@ -433,6 +429,23 @@ impl Lowering<'_> {
         let handler =
             self.matching(&Subject::Var(exception), clauses, Failure::Reraise(exception))?;
         Ok(Term::Try(Box::new(body), exception, Box::new(handler)))
+    }
+}
+
+/// The function and all its arguments, however parentheses, `@@` and `|>` have spread them.
+fn merge_applications<'e>(
+    function: &'e Expr,
+    mut args: Vec<&'e Expr>,
+) -> (&'e Expr, Vec<&'e Expr>) {
+    match (&function.kind, function.primitive()) {
+        (ExprKind::Apply(inner, first), _) => {
+            merge_applications(inner, first.iter().chain(args).collect())
+        }
+        (_, Some(name @ ("%apply" | "%revapply"))) if args.len() >= 2 => {
+            let applied = args.remove(usize::from(name == "%revapply"));
+            merge_applications(applied, args)
+        }
+        _ => (function, args),
     }
 }
 

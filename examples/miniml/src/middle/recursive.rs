@@ -1,127 +1,165 @@
-//! `let rec`. Besides functions it can define blocks, as in `let rec ones = 1 :: ones`: they are allocated
-//! empty, and filled once every variable of the group has its address.
+//! `let rec`. Besides functions it can define blocks, as in `let rec ones = 1 :: ones`, and functions that
+//! take some steps to make. Each of those gets a stand-in, which is filled once every variable of the group
+//! has its address.
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lower::{Lowering, var_of};
-use super::term::{Element, FLOATS_TAG, Kind, Prim, Term, Var};
+use super::term::{Element, FLOATS_TAG, Function, Kind, Prim, Term, Var, fresh_vars, terms};
 use crate::source::{Complaint, Result};
 use crate::typing::typed::{Expr, Id, Value};
 
-struct Group(FxHashSet<Id>);
+/// The variables of a `let rec`, and the local ones through which they can be reached.
+struct Unfinished(FxHashSet<Id>);
 
-impl Group {
+impl Unfinished {
     fn is_mentioned_in(&self, term: &mut Term) -> bool {
         let mut mentioned = false;
         term.for_each_use(&mut |var| mentioned |= self.0.contains(&var.id));
         mentioned
     }
 
-    /// Whether `term` can be evaluated while the group's blocks are still empty.
-    fn is_only_stored_by(&self, term: &mut Term) -> bool {
+    /// Whether `term` can be evaluated while the stand-ins are still empty.
+    fn is_only_stored_by(&mut self, term: &mut Term) -> bool {
         match term {
             Term::Var(_) => true,
-            Term::Prim(Prim::Block { .. } | Prim::Ref(_) | Prim::List, fields) => {
-                fields.iter_mut().all(|field| self.is_only_stored_by(field))
+            Term::Prim(Prim::Block { .. } | Prim::Ref(_) | Prim::List, parts)
+            | Term::Sequence(parts) => parts.iter_mut().all(|part| self.is_only_stored_by(part)),
+            Term::Let(var, value, body) => {
+                if self.is_mentioned_in(value) {
+                    self.0.insert(var.id);
+                }
+                self.is_only_stored_by(value) && self.is_only_stored_by(body)
             }
-            Term::LetFunctions(_, body) if matches!(**body, Term::Var(_)) => true,
-            Term::At(_, inner) => self.is_only_stored_by(inner),
-            Term::Sequence(steps) => steps.iter_mut().all(|step| self.is_only_stored_by(step)),
+            Term::LetFunctions(functions, body) => {
+                if functions
+                    .iter_mut()
+                    .any(|(_, function)| self.is_mentioned_in(&mut function.body))
+                {
+                    self.0.extend(functions.iter().map(|(var, _)| var.id));
+                }
+                self.is_only_stored_by(body)
+            }
+            Term::If(parts) => {
+                !self.is_mentioned_in(&mut parts[0])
+                    && parts[1..].iter_mut().all(|branch| self.is_only_stored_by(branch))
+            }
+            Term::Switch { subject, arms, default } => {
+                !self.is_mentioned_in(subject)
+                    && arms.iter_mut().all(|(_, arm)| self.is_only_stored_by(arm))
+                    && self.is_only_stored_by(default)
+            }
+            Term::Catch(..) | Term::Try(..) | Term::At(..) => {
+                let mut stored = true;
+                term.for_each_child(|child| stored &= self.is_only_stored_by(child));
+                stored
+            }
             _ => !self.is_mentioned_in(term),
         }
     }
+}
 
-    /// Moves the steps at the start of `term` that have nothing to do with the group to `before`.
-    fn strip(&self, mut term: Term, before: &mut Vec<(Var, Term)>) -> Term {
-        loop {
-            term = match term {
-                Term::At(_, inner) => *inner,
-                Term::Let(var, mut value, body) => {
-                    if self.is_mentioned_in(&mut value) {
-                        return Term::Let(var, value, body);
-                    }
-                    before.push((var, *value));
-                    *body
-                }
-                Term::Sequence(mut steps) => {
-                    let last = steps.pop().unwrap_or(Term::UNIT);
-                    if steps.iter_mut().any(|step| self.is_mentioned_in(step)) {
-                        return Term::Sequence(steps.into_iter().chain([last]).collect());
-                    }
-                    before.push((Var::fresh(Kind::Any), Term::Sequence(steps)));
-                    last
-                }
-                _ => return term,
-            }
+/// What must be known of a value to make its stand-in.
+#[derive(Clone, Copy)]
+enum Shape {
+    Block { tag: u8, size: usize },
+    Function { arity: usize },
+}
+
+fn shape_of(term: &Term, locals: &mut FxHashMap<Id, Shape>) -> Option<Shape> {
+    match term {
+        Term::Var(var) => locals.get(&var.id).copied(),
+        Term::Prim(Prim::Block { tag, .. }, fields) if *tag != FLOATS_TAG && !fields.is_empty() => {
+            Some(Shape::Block { tag: *tag, size: fields.len() })
         }
+        Term::Prim(Prim::Ref(_), _) => Some(Shape::Block { tag: 0, size: 1 }),
+        Term::Prim(Prim::List, elements) if !elements.is_empty() => {
+            Some(Shape::Block { tag: 0, size: 2 })
+        }
+        Term::Let(var, value, body) => {
+            if let Some(shape) = shape_of(value, locals) {
+                locals.insert(var.id, shape);
+            }
+            shape_of(body, locals)
+        }
+        Term::LetFunctions(functions, body) => {
+            for (var, function) in functions {
+                let arity = if function.tupled { 1 } else { function.params.len() };
+                locals.insert(var.id, Shape::Function { arity });
+            }
+            shape_of(body, locals)
+        }
+        Term::Sequence(steps) => shape_of(steps.last()?, locals),
+        Term::At(_, inner) => shape_of(inner, locals),
+        _ => None,
     }
 }
 
 impl Lowering<'_> {
     pub(super) fn let_rec(&mut self, bindings: &[(Rc<Value>, Expr)], body: Term) -> Result<Term> {
-        let group = Group(bindings.iter().map(|(value, _)| value.id).collect());
+        let mut group = Unfinished(bindings.iter().map(|(value, _)| value.id).collect());
         let (mut before, mut functions, mut fills) = (Vec::new(), Vec::new(), Vec::new());
         for (value, expr) in bindings {
             if let Some(function) = self.named(value, expr)? {
                 functions.push(function);
                 continue;
             }
-            let mut steps = Vec::new();
-            let (var, mut term) = (var_of(value), group.strip(self.expr(expr)?, &mut steps));
-            let only_stored = group.is_only_stored_by(&mut term);
-            let independent =
-                !matches!(term, Term::LetFunctions(..)) && !group.is_mentioned_in(&mut term);
-            let (tag, fields) = match term {
-                _ if independent => {
-                    before.push((var, after(steps, term)));
-                    continue;
+            let (var, mut term) = (var_of(value), self.expr(expr)?);
+            if !group.is_mentioned_in(&mut term) {
+                before.push((var, term));
+                continue;
+            }
+            match shape_of(&term, &mut FxHashMap::default())
+                .filter(|_| group.is_only_stored_by(&mut term))
+            {
+                Some(Shape::Block { tag, size }) => {
+                    // The support routine hides the block's first contents from the optimiser, which takes
+                    // the fields of an immutable block never to change.
+                    let blank = vec![Term::int(tag.into()), Term::int(size as i64)];
+                    before.push((var, Term::Prim(Prim::Support("make_block"), blank)));
+                    let made = Var::fresh(Kind::Any);
+                    let copies = (0..size).map(|index| store(var, index, load(made, index)));
+                    fills.push(Term::Sequence(copies.collect()).with(made, term));
                 }
-                Term::LetFunctions(mut own, result) if matches!((&own[..], &*result), ([(name, _)], Term::Var(var)) if name.id == var.id) =>
-                {
-                    before.append(&mut steps);
-                    let (name, mut function) = own.remove(0);
-                    function.body = function.body.with(name, Term::Var(var));
-                    functions.push((var, function));
-                    continue;
+                Some(Shape::Function { arity }) => {
+                    let (cell, params) = (Var::fresh(Kind::Any), fresh_vars(arity));
+                    before.push((cell, Term::Prim(Prim::Ref(Kind::Any), vec![Term::UNIT])));
+                    let forwarder = Function {
+                        name: Some(value.name.clone()),
+                        body: load(cell, 0).apply(terms(&params)),
+                        params,
+                        tupled: false,
+                        result: Kind::Any,
+                    };
+                    functions.push((var, forwarder));
+                    fills.push(store(cell, 0, term));
                 }
-                Term::Prim(Prim::Block { tag, .. }, fields) if only_stored && tag != FLOATS_TAG => {
-                    (tag, fields)
-                }
-                Term::Prim(Prim::Ref(_), fields) if only_stored => (0, fields),
-                Term::Prim(Prim::List, mut elements) if only_stored => {
-                    (0, vec![elements.remove(0), Term::Prim(Prim::List, elements)])
-                }
-                _ => {
+                None => {
                     return Err(Complaint::new(
                         expr.span,
                         "this kind of expression is not allowed on the right of `let rec`",
                     ));
                 }
-            };
-            // The support routine hides the block's first contents from the optimiser, which takes the
-            // fields of an immutable block never to change.
-            let blank = vec![Term::int(tag.into()), Term::int(fields.len() as i64)];
-            before.push((var, Term::Prim(Prim::Support("make_block"), blank)));
-            let stores = fields.into_iter().enumerate().rev().map(|(index, field)| {
-                Term::Prim(
-                    Prim::Store(Element::Value(Kind::Any)),
-                    vec![Term::Var(var), Term::int(index as i64), field],
-                )
-            });
-            fills.push(after(steps, Term::Sequence(stores.collect())));
+            }
         }
         let filled = if fills.is_empty() {
             body
         } else {
             Term::Sequence(fills.into_iter().chain([body]).collect())
         };
-        Ok(after(before, Term::LetFunctions(functions, Box::new(filled))))
+        let defined = Term::LetFunctions(functions, Box::new(filled));
+        Ok(before.into_iter().rfold(defined, |body, (var, value)| body.with(var, value)))
     }
 }
 
-/// Evaluates the bindings in order, and then `body`.
-fn after(bindings: Vec<(Var, Term)>, body: Term) -> Term {
-    bindings.into_iter().rfold(body, |body, (var, value)| body.with(var, value))
+fn load(block: Var, index: usize) -> Term {
+    let load = Prim::Load { element: Element::Value(Kind::Any), mutable: true };
+    Term::Prim(load, vec![Term::Var(block), Term::int(index as i64)])
+}
+
+fn store(block: Var, index: usize, value: Term) -> Term {
+    let operands = vec![Term::Var(block), Term::int(index as i64), value];
+    Term::Prim(Prim::Store(Element::Value(Kind::Any)), operands)
 }

@@ -188,6 +188,10 @@ impl<'a> Lexer<'a> {
         }
         if is_name_byte(first) && first != b'\'' {
             let word = &*String::from_utf8_lossy(self.take_while(is_name_byte));
+            if matches!(word, "let" | "and") && self.eat_any(b"$&*+-/<=>@^|") {
+                self.take_while(is_operator_byte);
+                return Err(Complaint::unsupported(self.since(start), "binding operators"));
+            }
             return Ok(match KEYWORDS.binary_search(&word) {
                 Ok(index) => Token::Key(KEYWORDS[index]),
                 Err(_) if WORD_OPERATORS.contains(&word) => Token::Operator(word.into()),

@@ -205,11 +205,6 @@ impl Parser {
 
     /// What follows `let`.
     pub(super) fn bindings(&mut self) -> Result<Bindings> {
-        if matches!(self.peek(), Token::Operator(_))
-            && self.span().start == self.lexemes[self.at - 1].span.end
-        {
-            return self.unsupported("binding operators");
-        }
         Ok(Bindings { recursive: self.eat("rec"), list: self.separated("and", Parser::binding)? })
     }
 

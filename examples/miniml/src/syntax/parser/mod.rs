@@ -99,9 +99,6 @@ impl Parser {
             "~" | "?" => "labelled and optional arguments",
             "`" => "polymorphic variants",
             "object" | "new" | "class" | "#" => "objects and classes",
-            "let" | "and" if matches!(self.ahead(1).token, Token::Operator(_)) => {
-                "binding operators"
-            }
             "functor" => "functors",
             "sig" => "signatures",
             "module" | "val" => "first-class modules",

@@ -34,3 +34,34 @@ let scaled n (step : float) =
   thrice 1.
 
 let () = Printf.printf "%g\n" (scaled 2 0.5)
+
+(* [&&] and [||] skip an operand only if one application gives them both. *)
+let () =
+  ignore (say "b" true |> ( && ) (say "a" false));
+  ignore (( || ) (say "a" true) @@ say "b" true);
+  ignore ((( && ) (say "a" false)) (say "b" true));
+  ignore (( && ) (say "a" false) (say "b" true));
+  print_newline ()
+
+(* The right side of a [let rec] may name what holds the group, so long as it does not look inside. *)
+let rec fib =
+  let known = Hashtbl.create 1 in
+  let memo n =
+    if not (Hashtbl.mem known n) then Hashtbl.add known n (fib n);
+    Hashtbl.find known n
+  in
+  fun n -> if n < 2 then n else memo (n - 1) + memo (n - 2)
+
+let cycles flag =
+  let rec bits = let rest = 1 :: bits in 0 :: rest
+  and named = let whole = 2 :: (if flag then named else bits) in whole
+  and chosen = 3 :: (match List.length [ flag ] with 0 -> [] | 1 -> chosen | _ -> bits)
+  and count =
+    let step, last = (say "s" 0.5, 0) in
+    let again n total = count (n - 1) (total +. step) in
+    fun n total -> if n = last then total else again n total
+  and gcd = let go (a, b) = if b = 0 then a else gcd (b, a mod b) in go in
+  List.iter (fun l -> print_int (List.nth l 4)) [ bits; named; chosen ];
+  Printf.printf " %g %d\n" (count 100_000 0.) (gcd (fib 30, fib 20))
+
+let () = cycles true; cycles false
