@@ -5,7 +5,7 @@ exception Undefined
 (* What the compiler makes of [lazy e]. [thunk] is [()] once [value] is there. *)
 type 'a cell = { mutable thunk : Prim.obj; mutable value : 'a } [@@private]
 
-let is_val (suspension : 'a lazy_t) : bool =
+let is_val (suspension : 'a t) : bool =
   let cell : 'a cell = Prim.cast suspension in
   Prim.is_int cell.thunk
 
@@ -23,14 +23,14 @@ let evaluate (cell : 'a cell) : 'a =
     raise error
 [@@private]
 
-let force (suspension : 'a lazy_t) : 'a =
+let force (suspension : 'a t) : 'a =
   let cell : 'a cell = Prim.cast suspension in
   if Prim.is_int cell.thunk then cell.value else evaluate cell
 
-let force_val (suspension : 'a lazy_t) : 'a = force suspension
-let from_val (value : 'a) : 'a lazy_t = Prim.cast { thunk = Prim.cast (); value }
-let from_fun (thunk : unit -> 'a) : 'a lazy_t = Prim.cast { thunk = Prim.cast thunk; value = () }
-let map (f : 'a -> 'b) (suspension : 'a lazy_t) : 'b lazy_t = from_fun (fun () -> f (force suspension))
+let force_val (suspension : 'a t) : 'a = force suspension
+let from_val (value : 'a) : 'a t = Prim.cast { thunk = Prim.cast (); value }
+let from_fun (thunk : unit -> 'a) : 'a t = Prim.cast { thunk = Prim.cast thunk; value = () }
+let map (f : 'a -> 'b) (suspension : 'a t) : 'b t = from_fun (fun () -> f (force suspension))
 
-let map_val (f : 'a -> 'b) (suspension : 'a lazy_t) : 'b lazy_t =
+let map_val (f : 'a -> 'b) (suspension : 'a t) : 'b t =
   if is_val suspension then from_val (f (force suspension)) else map f suspension

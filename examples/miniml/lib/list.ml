@@ -1,7 +1,7 @@
 (* Every function here takes a bounded stack, however long the list, and calls its function argument in the
    order that OCaml's does. *)
 
-type 'a t = 'a list
+type 'a t = 'a list = [] | ( :: ) of 'a * 'a list
 
 let length (list : 'a list) : int =
   let rec count n = function [] -> n | _ :: rest -> count (n + 1) rest in

@@ -1,4 +1,4 @@
-type 'a t = 'a option
+type 'a t = 'a option = None | Some of 'a
 
 let none : 'a option = None
 let some (x : 'a) : 'a option = Some x

@@ -53,7 +53,7 @@ struct Input {
 impl Input {
     fn compile(&self) -> Result<(Driver, Module), Error> {
         let driver = Driver::new(&self.compile)?;
-        let source = Source::new(&self.file.to_string_lossy(), read_bytes(&self.file)?);
+        let source = Source::script(&self.file.to_string_lossy(), read_bytes(&self.file)?);
         let program = miniml::compile(&source, driver.target().word(), self.compile.debug_info)?;
         // Warnings that cannot be shown are no reason to stop.
         program.warnings.iter().for_each(|warning| _ = writeln!(io::stderr(), "{warning}"));

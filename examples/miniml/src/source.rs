@@ -12,6 +12,8 @@ pub(crate) type Name = Rc<str>;
 #[derive(Debug)]
 pub struct Source {
     name: Arc<str>,
+    /// Comes before the name at run time, but not in messages.
+    directory: &'static str,
     text: Vec<u8>,
     line_starts: OnceLock<Vec<usize>>,
 }
@@ -23,12 +25,23 @@ impl Source {
         if text.starts_with("\u{feff}".as_bytes()) {
             text.drain(..3);
         }
-        Source { name: name.into(), text, line_starts: OnceLock::new() }
+        Source { name: name.into(), directory: "", text, line_starts: OnceLock::new() }
+    }
+
+    /// A file named on the command line. As under `ocaml`, the program sees `a.ml` as `./a.ml`.
+    pub fn script(path: &str, text: impl Into<Vec<u8>>) -> Source {
+        let is_explicit = ["/", "./", "../"].iter().any(|start| path.starts_with(start));
+        Source { directory: if is_explicit { "" } else { "./" }, ..Source::new(path, text) }
     }
 
     /// The name given to [`Source::new`].
     pub fn name(&self) -> &Arc<str> {
         &self.name
+    }
+
+    /// What `Match_failure` and `__FILE__` call the text.
+    pub(crate) fn name_at_run_time(&self) -> String {
+        format!("{}{}", self.directory, self.name)
     }
 
     /// The text, without a byte-order mark.

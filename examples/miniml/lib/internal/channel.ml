@@ -1,9 +1,14 @@
 (* The three standard channels. A buffer is made on first use, and closing a channel takes its buffer away,
    so the fast paths test for nothing but room. *)
 
-let buffer_size : int = if Prim.word_size () = 64 then 4096 else 64 [@@private]
 let closed : int = -1 [@@private]
 let no_buffer : bytes = Prim.as_bytes "" [@@private]
+
+(* A heap of a few KiB has no room for a large buffer. *)
+let new_buffer () : bytes =
+  if Prim.word_size () = 32 then Prim.make_bytes 64
+  else try Prim.make_bytes 4096 with Out_of_memory -> Prim.make_bytes 64
+[@@private]
 
 (* Error numbers, negated as the primitives return them. *)
 let interrupted : int = -4 [@@private]
@@ -52,13 +57,13 @@ let flush_all () : unit =
 let make_room (channel : out_channel) : unit =
   if channel.target = closed then fail bad_descriptor;
   flush channel;
-  if channel.waiting == no_buffer then channel.waiting <- Prim.make_bytes buffer_size
+  if channel.waiting == no_buffer then channel.waiting <- new_buffer ()
 [@@private]
 
 (* The range is not checked. *)
 let output (channel : out_channel) (data : bytes) (offset : int) (length : int) : unit =
   if length > Prim.bytes_length channel.waiting - channel.used then make_room channel;
-  if length > buffer_size then send channel.target data offset length
+  if length > Prim.bytes_length channel.waiting then send channel.target data offset length
   else begin
     Prim.blit_bytes data offset channel.waiting channel.used length;
     channel.used <- channel.used + length
@@ -90,8 +95,8 @@ let rec available (channel : in_channel) : int =
   if channel.next < channel.stop then channel.stop - channel.next
   else begin
     if channel.source = closed then fail bad_descriptor;
-    if channel.arrived == no_buffer then channel.arrived <- Prim.make_bytes buffer_size;
-    let count = Prim.read channel.source channel.arrived 0 buffer_size in
+    if channel.arrived == no_buffer then channel.arrived <- new_buffer ();
+    let count = Prim.read channel.source channel.arrived 0 (Prim.bytes_length channel.arrived) in
     if count = interrupted then available channel
     else if count < 0 then fail count
     else begin

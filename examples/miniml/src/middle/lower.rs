@@ -107,7 +107,7 @@ impl Lowering<'_> {
     pub(super) fn raise_at(&self, exception: &str, span: Span) -> Term {
         let (line, column) = self.source.line_and_column(span.start);
         let place = vec![
-            Term::string(self.source.name().as_bytes()),
+            Term::string(self.source.name_at_run_time().as_bytes()),
             Term::int(line as i64),
             Term::int(column as i64),
         ];

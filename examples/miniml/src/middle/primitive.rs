@@ -380,7 +380,8 @@ impl Lowering<'_> {
 
     /// `__FILE__` and its kin.
     fn location(&self, name: &str, span: Span) -> Option<Term> {
-        let (file, (line, start)) = (self.source.name(), self.source.line_and_column(span.start));
+        let (file, (line, start)) =
+            (self.source.name_at_run_time(), self.source.line_and_column(span.start));
         let end = start + span.end - span.start;
         Some(match name {
             "loc_FILE" => Term::string(file.as_bytes()),
@@ -398,7 +399,7 @@ impl Lowering<'_> {
                 ],
             ),
             "loc_MODULE" => {
-                let mut module = std::path::Path::new(&**file)
+                let mut module = std::path::Path::new(&file)
                     .file_stem()
                     .unwrap_or_default()
                     .as_encoded_bytes()

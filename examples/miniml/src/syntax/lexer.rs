@@ -199,6 +199,20 @@ impl<'a> Lexer<'a> {
                 Err(_) => Token::Lower(word.into()),
             });
         }
+        let refused = match self.rest() {
+            [b'.', next, ..] if b"!$%&*+-/:=>?@^|".contains(next) => Some("indexing operators"),
+            [b'#', next, ..] if is_operator_byte(*next) => Some("operators that start with `#`"),
+            [b'#', rest @ ..]
+                if rest.trim_ascii_start().first().is_some_and(u8::is_ascii_digit) =>
+            {
+                Some("line number directives")
+            }
+            _ => None,
+        };
+        if let Some(features) = refused {
+            self.at += 1;
+            return Err(Complaint::unsupported(self.since(start), features));
+        }
         if self.eat(":=") {
             return Ok(Token::Operator(":=".into()));
         }

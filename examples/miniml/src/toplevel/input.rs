@@ -28,18 +28,21 @@ impl Input {
         self.editor.is_some()
     }
 
-    /// The text up to the next `;;`, or to the end of the input. `None` once that is reached.
+    /// The text up to the next `;;` outside a `struct`, or to the end of the input. `None` once that is
+    /// reached.
     pub fn phrase(&mut self) -> io::Result<Option<Vec<u8>>> {
         let (mut scanned, mut line_start) = (self.start, self.start);
+        let mut open = Vec::new();
         let end = loop {
             if self.buffer[line_start..].windows(2).any(|pair| pair == b";;")
-                && find_end(&self.buffer, &mut scanned)
+                && find_end(&self.buffer, &mut scanned, &mut open)
             {
                 break scanned;
             }
             // Blanks after the last phrase are no part of this one.
             if self.buffer[self.start..].iter().all(u8::is_ascii_whitespace) {
                 self.buffer.clear();
+                open.clear();
                 (self.start, scanned) = (0, 0);
             }
             line_start = self.buffer.len();
@@ -79,8 +82,9 @@ impl Input {
     }
 }
 
-/// Moves `scanned` past whole tokens, and says whether the last one is `;;`.
-fn find_end(text: &[u8], scanned: &mut usize) -> bool {
+/// Moves `scanned` past whole tokens, and says whether the last one is a `;;` that ends the phrase.
+/// `open` has the keywords that still wait for their `end`.
+fn find_end(text: &[u8], scanned: &mut usize, open: &mut Vec<&'static str>) -> bool {
     let mut lexer = Lexer::new(text, *scanned);
     loop {
         let token = lexer.lexeme().map(|lexeme| lexeme.token);
@@ -89,8 +93,13 @@ fn find_end(text: &[u8], scanned: &mut usize) -> bool {
             return false;
         }
         *scanned = lexer.position();
-        if matches!(token, Ok(Token::Key(";;"))) {
-            return true;
+        match token {
+            Ok(Token::Key(key @ ("struct" | "sig" | "begin" | "object"))) => open.push(key),
+            Ok(Token::Key("end")) => _ = open.pop(),
+            Ok(Token::Key(";;")) if !matches!(open.last(), Some(&("struct" | "sig"))) => {
+                return true;
+            }
+            _ => {}
         }
     }
 }

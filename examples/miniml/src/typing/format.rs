@@ -62,7 +62,11 @@ impl Format {
                     pieces.push(Piece::Flush);
                     (None, rest)
                 }
-                [b'%', byte @ (b'%' | b'@'), rest @ ..] => (Some(*byte), rest),
+                [b'%', rest @ ..]
+                    if let [byte @ (b'%' | b'@'), rest @ ..] = after_padding(rest) =>
+                {
+                    (Some(*byte), rest)
+                }
                 [b'%', rest @ ..] => {
                     text = rest;
                     pieces.push(Piece::Conversion(conversion(&mut text)?));
@@ -95,6 +99,12 @@ impl Format {
         }
         types
     }
+}
+
+/// Passes flags, a width and a precision, which `%%` and `%@` ignore.
+fn after_padding(text: &[u8]) -> &[u8] {
+    let is_padding = |byte: &&u8| FLAGS.contains(byte) || matches!(byte, b'0'..=b'9' | b'.');
+    &text[text.iter().take_while(is_padding).count()..]
 }
 
 /// Reads what follows a `%`.

@@ -186,8 +186,9 @@ impl<'a> TypePrinter<'a> {
     }
 
     fn constructor(&mut self, doc: &mut Doc, Constructor { name, args, .. }: &Constructor) {
+        let name = if &**name == "::" { "(::)" } else { name };
         if args.is_empty() {
-            doc.text(&**name);
+            doc.text(name);
         } else {
             self.product(doc.open(2).text(format!("{name} of")).space(), args).close();
         }

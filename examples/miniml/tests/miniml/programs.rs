@@ -127,3 +127,23 @@ fn files_as_editors_save_them() {
         assert_eq!((&ran.output, &ran.errors), (&expected.output, &expected.errors));
     }
 }
+
+#[test]
+fn the_smallest_heap_has_room_for_output() {
+    let path = sample("hello");
+    run(MINIML, &["run", &path, "--heap", "8K"], "")
+        .assert_like(&run("ocaml", &[&path], ""), &path);
+}
+
+#[test]
+fn a_program_knows_its_file_by_the_name_that_ocaml_gives() {
+    let directory = tempfile::tempdir().unwrap();
+    let program =
+        "try assert false with Assert_failure (file, _, _) -> print_string (file ^ __FILE__)";
+    std::fs::write(directory.path().join("a.ml"), program).unwrap();
+    let inside = directory.path().to_str().unwrap();
+    for path in ["a.ml", "./a.ml"] {
+        run("env", &["-C", inside, MINIML, "run", path], "")
+            .assert_like(&run("env", &["-C", inside, "ocaml", path], ""), path);
+    }
+}

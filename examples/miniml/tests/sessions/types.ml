@@ -35,3 +35,10 @@ module Effect = struct let _ = 1 end;;
 module Empty = struct end;;
 open M;;
 make 2;;
+module Parted = struct
+  let x = begin 1 end;;
+  module Inner = struct let y = 2;; end;;
+  let z = x + Inner.y;;
+end;;
+Lazy.from_val Parted.z;;
+module Cells = struct type t = [] | ( :: ) of int * t end;;

@@ -118,7 +118,9 @@ impl Parser {
 
     fn shape(&mut self) -> Result<Shape> {
         if !self.eat("{") {
-            self.eat("|");
+            if self.eat("|") && !self.starts_shape() {
+                return self.unsupported("variants without constructors");
+            }
             return Ok(Shape::Variant(self.separated("|", Parser::constructor_decl)?));
         }
         if self.sees("}") {

@@ -65,3 +65,9 @@ let cycles flag =
   Printf.printf " %g %d\n" (count 100_000 0.) (gcd (fib 30, fib 20))
 
 let () = cycles true; cycles false
+
+(* [Option] and [List] repeat the constructors of their types. *)
+let () =
+  match (Option.Some 1, List.( :: ) (2, [])) with
+  | Option.None, _ | _, List.[] -> ()
+  | Some a, b :: _ -> Printf.printf "%d%5%%-%%d\n" a b
