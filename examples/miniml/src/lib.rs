@@ -23,14 +23,15 @@ pub mod toplevel;
 mod typing;
 
 use tamarack::ir::{Linkage, Module, WordSize};
+use tamarack::output::{JitError, LinkError};
 use tamarack::runtime::Hook;
 use tamarack_cli::{Diagnostic, Error};
 
 use front::Front;
 use middle::closure::Definitions;
 use middle::term::{Term, terms};
-use source::Complaint;
 pub use source::Source;
+use source::{Complaint, Span};
 use typing::Typer;
 
 /// How deep expressions, patterns, types and modules may nest.
@@ -48,6 +49,34 @@ pub struct Program {
     pub module: Module,
     /// Matches that miss a case, and cases that are never chosen.
     pub warnings: Vec<Diagnostic>,
+    /// Explains a failure to link the module.
+    pub externals: Externals,
+}
+
+/// Where a program first uses each `external`.
+pub struct Externals(Vec<(String, Span)>);
+
+impl Externals {
+    /// If `error` is about a missing C function, points to its use in `source`. Other errors stay as they are.
+    pub fn locate(&self, error: Error, source: &Source) -> Error {
+        let (symbol, problem) = match &error {
+            Error::NoCLibrary(LinkError::Undefined { symbol, .. }) => {
+                (symbol, "needs `--emit obj` and a C linker, since an executable has no C library")
+            }
+            Error::Load(JitError::Link(LinkError::Undefined { symbol, .. })) => {
+                (symbol, "is not defined")
+            }
+            _ => return error,
+        };
+        match self.0.iter().find(|(name, _)| name == symbol.as_str()) {
+            Some(&(_, span)) => {
+                Complaint::new(span, format!("the C function `{symbol}` {problem}"))
+                    .report(source)
+                    .into()
+            }
+            None => error,
+        }
+    }
 }
 
 /// Compiles a whole program for a word size, with source positions if `debug_info` is set.
@@ -89,6 +118,9 @@ pub fn compile(source: &Source, word: WordSize, debug_info: bool) -> Result<Prog
         Ok(Program {
             module: front.generate(Linkage::Local, roots)?,
             warnings: source::warnings(warnings, source),
+            externals: Externals(
+                typer.external_uses.iter().map(|(name, &span)| (name.to_string(), span)).collect(),
+            ),
         })
     })
 }

@@ -51,27 +51,31 @@ struct Input {
 }
 
 impl Input {
-    fn compile(&self) -> Result<(Driver, Module), Error> {
+    /// Compiles the program, and hands it to `then`.
+    fn compile(
+        &self,
+        then: impl FnOnce(&Driver, Module) -> Result<u8, Error>,
+    ) -> Result<u8, Error> {
         let driver = Driver::new(&self.compile)?;
         let source = Source::script(&self.file.to_string_lossy(), read_bytes(&self.file)?);
         let program = miniml::compile(&source, driver.target().word(), self.compile.debug_info)?;
         // Warnings that cannot be shown are no reason to stop.
         program.warnings.iter().for_each(|warning| _ = writeln!(io::stderr(), "{warning}"));
-        Ok((driver, program.module))
+        then(&driver, program.module).map_err(|error| program.externals.locate(error, &source))
     }
 }
 
 fn execute(Arguments { command, toplevel }: Arguments) -> Result<u8, Error> {
     match command {
         None => Err(miniml::toplevel::run(&toplevel)),
-        Some(Command::Check(input)) => input.compile().map(|_| 0),
+        Some(Command::Check(input)) => input.compile(|_, _| Ok(0)),
         Some(Command::Run { input, arguments }) => {
-            let (driver, module) = input.compile()?;
-            driver.run(module, &[vec![input.file.into()], arguments].concat())
+            let arguments = [vec![input.file.clone().into()], arguments].concat();
+            input.compile(|driver, module| driver.run(module, &arguments))
         }
         Some(Command::Build { output, input }) => {
-            let (driver, module) = input.compile()?;
-            driver.build(module, &[input.file], &output).map(|()| 0)
+            let sources = [input.file.clone()];
+            input.compile(|driver, module| driver.build(module, &sources, &output).map(|()| 0))
         }
     }
 }

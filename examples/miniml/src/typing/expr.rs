@@ -183,12 +183,15 @@ impl Typer {
         })
     }
 
-    fn use_of(&self, value: Rc<Value>, span: Span) -> Result<(ExprKind, Type)> {
+    fn use_of(&mut self, value: Rc<Value>, span: Span) -> Result<(ExprKind, Type)> {
         if Destination::of(&value).is_some() {
             return Err(Complaint::unsupported(
                 span,
                 "formats other than a literal right after the function",
             ));
+        }
+        for symbol in value.external.iter().flat_map(|external| &external.symbols) {
+            self.external_uses.entry(symbol.clone()).or_insert(span);
         }
         let ty = self.unifier.instantiate(&value.ty);
         Ok((ExprKind::Var(value), ty))

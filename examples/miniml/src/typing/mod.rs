@@ -31,6 +31,8 @@ use unify::{MAX_TYPE_SIZE, Mismatch, Unifier};
 /// Types one file, or one toplevel session.
 pub struct Typer {
     pub env: Env,
+    /// Where each symbol of an `external` is first used.
+    pub external_uses: FxHashMap<Name, Span>,
     library: Rc<Library>,
     unifier: Unifier,
     /// The `'a`s of the current top-level item.
@@ -48,8 +50,16 @@ impl Typer {
     }
 
     fn inside(library: &Rc<Library>, env: Env, in_library: bool) -> Typer {
-        let (unifier, type_variables, modules) = Default::default();
-        Typer { env, library: library.clone(), unifier, type_variables, modules, in_library }
+        let (external_uses, unifier, type_variables, modules) = Default::default();
+        Typer {
+            env,
+            external_uses,
+            library: library.clone(),
+            unifier,
+            type_variables,
+            modules,
+            in_library,
+        }
     }
 
     /// Makes final what has been found out about weak type variables.

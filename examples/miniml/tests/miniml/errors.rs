@@ -3,7 +3,7 @@
 use miniml::{MAX_NESTING, Source};
 use tamarack::ir::WordSize;
 
-use crate::{MINIML, run};
+use crate::{MINIML, run, text_of};
 
 /// The error, or the warnings.
 fn messages_for(word: WordSize, program: &str) -> String {
@@ -33,6 +33,23 @@ fn an_error_has_its_place_its_line_and_both_types() {
     |             ^^^^^
 ";
     assert_eq!((checked.status, &*checked.output, &*checked.errors), (Some(1), "", expected));
+}
+
+#[test]
+fn a_missing_c_function_is_reported_where_it_is_used() {
+    let absent = "external f : float -> float = \"byte\" \"absent\" [@@unboxed]\nlet () = print_float (f 1.)";
+    let errors = run(MINIML, &["run", "-"], absent).errors;
+    assert!(
+        errors.starts_with("-:2:23: error: the C function `absent` is not defined"),
+        "{errors}"
+    );
+    let directory = tempfile::tempdir().unwrap();
+    let output = text_of(directory.path().join("a"));
+    let errors = run(MINIML, &["build", "-", "-o", &output], "print_float (sin 1.)").errors;
+    assert!(
+        errors.starts_with("-:1:14: error: the C function `sin` needs `--emit obj`"),
+        "{errors}"
+    );
 }
 
 #[test]

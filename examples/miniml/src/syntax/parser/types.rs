@@ -1,7 +1,7 @@
 //! Type expressions and type declarations.
 
 use super::Parser;
-use crate::source::{Name, Result};
+use crate::source::{Complaint, Name, Result};
 use crate::syntax::ast::{ConstructorDecl, FieldDecl, Shape, TypeDecl, TypeExpr, TypeKind};
 use crate::syntax::lexer::Token;
 
@@ -118,8 +118,9 @@ impl Parser {
 
     fn shape(&mut self) -> Result<Shape> {
         if !self.eat("{") {
+            let bar = self.span();
             if self.eat("|") && !self.starts_shape() {
-                return self.unsupported("variants without constructors");
+                return Err(Complaint::unsupported(bar, "variants without constructors"));
             }
             return Ok(Shape::Variant(self.separated("|", Parser::constructor_decl)?));
         }
