@@ -35,7 +35,9 @@ pub enum Error {
     StartUp(#[from] ParseError),
     #[error(transparent)]
     Link(#[from] LinkError),
-    #[error("{0}; an executable has no C library, so a program that calls C needs `--emit obj` and a C linker")]
+    #[error(
+        "{0}; an executable has no C library, so a program that calls C needs `--emit obj` and a C linker"
+    )]
     NoCLibrary(LinkError),
     #[error(transparent)]
     Load(#[from] JitError),

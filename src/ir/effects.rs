@@ -1,6 +1,6 @@
 //! The one answer to "may these two instructions swap or merge?".
 
-use super::{Conversion, Function, Lowered, Mutability, Op, Type, Value};
+use super::{Conversion, Function, Lowered, Mutability, Op, State, Type, Value};
 use std::ops::BitOr;
 
 /// What an instruction does besides computing its result from its operands.
@@ -76,6 +76,8 @@ impl Function {
             Op::Select if self.ty(value) == Type::Addr => Effects::LOCATES,
             Op::Select | Op::Convert(_) => Effects::PURE,
             Op::Load(access) if access.mutability == Mutability::Volatile => Effects::CALL,
+            // Opening or closing a handler changes it, with no instruction that says so.
+            Op::State(State::Handler) => Effects::CALL,
             Op::Load(_) | Op::State(_) | Op::Lowered(Lowered::Register(_)) => Effects::READS,
             Op::Store(_)
             | Op::StoreRef(_)

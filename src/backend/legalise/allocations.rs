@@ -27,7 +27,8 @@ pub(super) fn run(
     combine: bool,
 ) -> Result<(), VerifyError> {
     let mut groups = find_groups(env, func, cfg, combine)?.into_iter();
-    let heap = env.abi.allocation.as_ref().expect("there are groups, so there is a heap");
+    // Without a heap there is no group either.
+    let Some(heap) = &env.abi.allocation else { return Ok(()) };
     // The reserved space, its size, and how much of it has been given out.
     let mut space = None;
     let is_alloc = |func: &Function, inst| func.op(inst) == Op::Alloc;

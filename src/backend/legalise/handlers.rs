@@ -12,8 +12,8 @@ use super::{Editor, Legal};
 use crate::backend::Environment;
 use crate::ir::variables::{Variables, is_handler};
 use crate::ir::{
-    Access, Area, Block, Builder, Cfg, Function, Lowered, Op, Rule, Slot, SlotSize, State, Table,
-    Type, Value, Values, Var, VerifyError,
+    Access, Area, Block, Builder, Cfg, Conversion, Function, Lowered, Op, Rule, Slot, SlotSize,
+    State, Table, Type, Value, Values, Var, VerifyError,
 };
 use rustc_hash::FxHashMap;
 
@@ -112,6 +112,25 @@ fn lower(
     Ok(())
 }
 
+/// Repeats each `immediate` just before its users in `block`, so that its word is captured in its
+/// place. It may be poison until some test, and a slot that is a root must never hold that.
+fn remake_immediates(func: &mut Function, block: Block) {
+    const IMMEDIATE: Op = Op::Convert(Conversion::Immediate);
+    let mut insts = Vec::with_capacity(func.insts(block).len());
+    for inst in std::mem::take(&mut func.blocks[block].insts) {
+        for index in 0..func.args(inst).len() {
+            let arg = func.args(inst)[index];
+            if func.op(arg) == IMMEDIATE {
+                let copy = func.create(IMMEDIATE, Type::Val, &[func.args(arg)[0]], None);
+                func.args_mut(inst)[index] = copy;
+                insts.push(copy);
+            }
+        }
+        insts.push(inst);
+    }
+    func.blocks[block].insts = insts;
+}
+
 /// Makes each value that is live into a handler a parameter of it. Any value that is used in
 /// another block after a handler may have run is treated as a variable, and SSA construction finds
 /// out the rest. Constants need nothing, since selection makes them again at each use.
@@ -123,6 +142,9 @@ fn capture(func: &mut Function, cfg: &Cfg) {
         if !std::mem::replace(&mut follows_handler[block], true) {
             work.extend(func.successors(block));
         }
+    }
+    for &block in cfg.order().iter().filter(|&&block| follows_handler[block]) {
+        remake_immediates(func, block);
     }
     let mut homes = Table::filled(func.value_count(), func.entry());
     for &block in cfg.order() {

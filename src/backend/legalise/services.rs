@@ -30,9 +30,13 @@ pub(super) fn run(
         match b.func().op(inst) {
             Op::State(state) => {
                 read_state(env, b, state)?;
+                pin_last_access(b);
                 b.keep_last_as(inst);
             }
-            Op::SetState(state) => write_state(env, b, state, args[0])?,
+            Op::SetState(state) => {
+                write_state(env, b, state, args[0])?;
+                pin_last_access(b);
+            }
             Op::StoreRef(offset) => store_ref(env, b, &mut barrier, args[0], offset, args[1]),
             Op::Raise(kind) => raise(env, b, inst, kind, args[0])?,
             Op::Poll if env.heap.is_none() => return Err(Rule::NoService("polls")),
@@ -91,6 +95,17 @@ pub(super) fn write_state(
         }
     }
     Ok(())
+}
+
+/// Makes the load or store just emitted volatile. `try` and `alloc` change runtime variables too, but
+/// become stores only later, so until then nothing would keep a program's own access in its place.
+fn pin_last_access(b: &mut Editor<'_>) {
+    let last = b.func().terminator(b.current_block().expect("the block goes on"));
+    match b.func().op(last) {
+        Op::Load(access) => b.func_mut().set_op(last, Op::Load(access.volatile())),
+        Op::Store(access) => b.func_mut().set_op(last, Op::Store(access.volatile())),
+        _ => {}
+    }
 }
 
 fn locate(b: &mut Editor<'_>, variable: &Variable) -> (Value, i32) {

@@ -9,6 +9,9 @@ use crate::ir::{
     Value,
 };
 
+/// Unoptimised code may have a chain of any length, and each link would walk all those before it.
+const LONGEST_CONVERSION_CHAIN: u32 = 8;
+
 #[derive(Clone, Copy)]
 pub(super) struct ValueFacts {
     pub ty: Type,
@@ -134,8 +137,10 @@ impl<'a, I: Isa> Selector<'a, I> {
     pub fn underlying(&self, mut value: Value) -> Value {
         use Conversion::{Immediate, SignExtend, ToInt, Truncate, ZeroExtend};
         let (func, word) = (self.func, self.env.word);
+        let mut steps = 0..LONGEST_CONVERSION_CHAIN;
         while let Op::Convert(ToInt | Immediate | SignExtend | ZeroExtend | Truncate) =
             func.op(value)
+            && steps.next().is_some()
             && let [x] = *func.args(value)
             && func.ty(x).bytes(word) == func.ty(value).bytes(word)
         {

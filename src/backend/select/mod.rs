@@ -200,6 +200,7 @@ impl<I: Isa> Selector<'_, I> {
         let mut numbered = |vreg: VReg| {
             let mut value = Value::new(vreg.vreg());
             while let Some(original) = values[value].alias {
+                values[value].alias = values[original].alias.or(Some(original));
                 value = original;
             }
             let facts = &mut values[value];

@@ -69,8 +69,11 @@ impl Inlinable {
     }
 
     fn callee(&self, func: &Function, inst: Value) -> Option<&Body> {
-        let is_call = matches!(func.op(inst), Op::Call(_) | Op::TailCall(_));
-        self.0.get(&func.symbols()[is_call.then(|| func.direct_callee(inst))??])
+        let (Op::Call(signature) | Op::TailCall(signature)) = func.op(inst) else { return None };
+        let body = self.0.get(&func.symbols()[func.direct_callee(inst)?])?;
+        // A call that inlining has made direct was never checked against its callee, and may lie on
+        // a path that is never taken.
+        func.signatures()[signature].can_call(body.func.signature(), true).then_some(body)
     }
 }
 
