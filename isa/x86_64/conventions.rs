@@ -29,7 +29,6 @@ pub fn facts() -> Facts {
             select: true,
             floats: true,
             scaled_index: true,
-            immediate_bits: 32,
             ..Traits::default()
         },
         allocatable: allocatable(),

@@ -23,7 +23,7 @@ use tamarack::backend::{
     Architecture, Assembly, CallTarget, Emitter, Facts, Frame, Isa, Label, Location, Operation,
     Reach, Selector,
 };
-use tamarack::ir::{Conv, Conversion, Op, Struct, Symbol, UnaryOp, Value};
+use tamarack::ir::{BinaryOp, Conv, Conversion, Op, Struct, Symbol, UnaryOp, Value};
 use tamarack::output::Machine;
 
 /// The x86-64 target. The default uses nothing beyond SSE2, which every such processor has.
@@ -78,6 +78,16 @@ impl Architecture for X86_64 {
             Op::Unary(UnaryOp::Popcount) => self.popcnt,
             Op::Convert(Conversion::UnsignedToFloat | Conversion::FloatToUnsigned) => false,
             _ => true,
+        }
+    }
+
+    fn is_costly_operand(&self, user: Op, constant: Op) -> bool {
+        match (user, constant) {
+            (Op::Offset | Op::Compare(_) | Op::Binary(BinaryOp::Add), Op::Symbol(..)) => true,
+            (Op::Binary(op), _) if op.is_float() => false,
+            (Op::Binary(BinaryOp::And), Op::Const(0xffff_ffff)) => false,
+            (Op::Binary(_) | Op::Compare(_), Op::Const(bits)) => i32::try_from(bits).is_err(),
+            _ => false,
         }
     }
 

@@ -144,6 +144,16 @@ impl Architecture for Xtensa {
         }
     }
 
+    /// Beyond the range of `movi`, a constant is a literal.
+    fn is_costly_operand(&self, user: Op, constant: Op) -> bool {
+        match (user, constant) {
+            (Op::Binary(BinaryOp::And), Op::Const(0xffff)) => false,
+            (Op::Binary(_) | Op::Compare(_), Op::Const(bits)) => !(-2048..2048).contains(&bits),
+            (Op::Binary(_) | Op::Compare(_) | Op::Offset, Op::Symbol(..)) => true,
+            _ => false,
+        }
+    }
+
     fn classify_struct(&self, layout: &Struct, is_result: bool) -> Option<Vec<RegClass>> {
         let is_in_memory = is_result && layout.size > 16;
         (!is_in_memory).then(|| (0..layout.size).step_by(4).map(|_| RegClass::Int).collect())

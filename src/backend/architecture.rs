@@ -39,7 +39,7 @@ pub trait Architecture: Send + Sync + 'static {
     }
 
     /// Whether an operation spends a load, or several instructions, on this constant operand.
-    /// Only targets with literal pools are asked. A loop then keeps it in a register, if one is free.
+    /// A loop then keeps it in a register, if one is free.
     fn is_costly_operand(&self, _user: Op, _constant: Op) -> bool {
         false
     }

@@ -4,23 +4,15 @@
 //! a check may rely on whatever ran before it, so it moves only from the start of a loop's header,
 //! where doing it once before the loop is the same as doing it in the first round.
 //!
-//! Selection makes a constant at each use. One that takes an instruction to make is put behind an
-//! `opaque` before a small innermost loop, so that it stays in a register.
-//!
 //! Changes no edge.
 
 use super::Traits;
 use crate::entity::Table;
 use crate::ir::loops::{Loop, LoopId, Loops};
-use crate::ir::{BinaryOp, Block, Cfg, Conversion, Effects, Function, Mutability, Op, Type, Value};
-use smallvec::SmallVec;
+use crate::ir::{Block, Cfg, Conversion, Effects, Function, Mutability, Op, Type, Value};
 
 /// The most loops that an instruction moves out of.
 const MAX_LEVELS: usize = 4;
-
-/// The most constants that are held for a loop, and the most instructions in such a loop.
-const MAX_HELD: usize = 2;
-const MAX_HOLDING_LOOP: usize = 40;
 
 pub(super) fn run(func: &mut Function, cfg: &Cfg, loops: &mut Loops, traits: &Traits) {
     if !loops.compute(func, cfg) || loops.loops.values().iter().all(|it| it.calls) {
@@ -35,7 +27,6 @@ pub(super) fn run(func: &mut Function, cfg: &Cfg, loops: &mut Loops, traits: &Tr
             hoister.hoist_from(block, id);
         }
     }
-    hoister.hold_constants();
 }
 
 struct Hoister<'a> {
@@ -123,64 +114,6 @@ impl Hoister<'_> {
         nest.take_while(|it| !it.calls && self.is_invariant(inst, it))
             .filter_map(|it| it.entry)
             .last()
-    }
-
-    fn hold_constants(&mut self) {
-        let (cfg, loops) = (self.cfg, self.loops);
-        let warm = |&block: &Block| {
-            Some((block, loops.innermost(block).filter(|_| !self.func.is_cold(block))?))
-        };
-        let members: Vec<(Block, LoopId)> = cfg.order().iter().filter_map(warm).collect();
-        let mut sizes = Table::filled(loops.loops.len(), 0);
-        for &(block, id) in &members {
-            sizes[id] += self.func.insts(block).len();
-        }
-        let mut held = Table::filled(loops.loops.len(), SmallVec::<[_; MAX_HELD]>::new());
-        for (block, id) in members {
-            let it = &loops.loops[id];
-            let suits = it.is_innermost && !it.calls && sizes[id] <= MAX_HOLDING_LOOP;
-            let Some(entry) = it.entry.filter(|_| suits) else { continue };
-            for position in 0..self.func.insts(block).len() {
-                let inst = self.func.insts(block)[position];
-                let Some(index) = self.costly_constant(inst) else { continue };
-                let (constant, held) = (self.func.args(inst)[index], &mut held[id]);
-                if held.len() < MAX_HELD && held.iter().all(|&(other, _)| other != constant) {
-                    let copy =
-                        self.func.create(Op::Opaque, self.func.ty(constant), &[constant], None);
-                    self.func.insert_before_terminator(entry, &[copy]);
-                    held.push((constant, copy));
-                }
-                if let Some(&(_, copy)) = held.iter().find(|&&(other, _)| other == constant) {
-                    self.func.args_mut(inst)[index] = copy;
-                }
-            }
-        }
-    }
-
-    /// Which operand of an instruction is a constant that must first be put in a register.
-    fn costly_constant(&self, inst: Value) -> Option<usize> {
-        use BinaryOp::{Add, Mul, SMulHigh, UMulHigh, Xor};
-        let func = &*self.func;
-        if !matches!(
-            func.op(inst),
-            Op::Offset | Op::Compare(_) | Op::Binary(Add | Mul | SMulHigh | UMulHigh | Xor)
-        ) {
-            return None;
-        }
-        func.args(inst).iter().position(|&arg| {
-            let is_costly = match func.op(arg) {
-                Op::Symbol(..) => true,
-                Op::Const(bits) => {
-                    !matches!(bits >> (self.traits.immediate_bits.clamp(9, 64) - 1), 0 | -1)
-                }
-                _ => false,
-            };
-            let ty = func.ty(arg);
-            is_costly
-                && ty.is_int()
-                && ty.bytes(func.word()) <= func.word().bytes()
-                && self.homes[arg] == func.entry()
-        })
     }
 
     fn place(&mut self, inst: Value, block: Block) {

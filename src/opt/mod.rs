@@ -32,8 +32,6 @@ pub struct Traits {
     pub floats: bool,
     /// Whether an access can add a scaled index to its pointer for nothing.
     pub scaled_index: bool,
-    /// The width of the signed constants that arithmetic takes without a register.
-    pub immediate_bits: u8,
     /// The runtime's [`Allocation::value_offset`](crate::abi::Allocation::value_offset), if it
     /// allocates. The compiler fills this in.
     pub value_offset: Option<i32>,

@@ -21,7 +21,6 @@ fn traits(word: WordSize) -> Traits {
         select: true,
         floats: true,
         scaled_index: true,
-        immediate_bits: 32,
         value_offset,
         polls: false,
     }

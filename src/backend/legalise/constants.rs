@@ -1,6 +1,6 @@
 //! Keeps costly constants in registers during small inner loops.
 //!
-//! Selection makes a constant afresh for each use, which is a load on targets with literal pools.
+//! Selection makes a constant afresh for each use, which may take a load or a long instruction.
 //! An `opaque` copy before the loop is made once. It is worth a register only while that spills
 //! nothing, so each loop gets as many as its own values leave free.
 
@@ -22,9 +22,9 @@ pub(super) fn run(env: &Environment, func: &mut Function, cfg: &Cfg) {
     for &block in cfg.order() {
         loops.innermost(block).into_iter().for_each(|id| bodies[id].push(block));
     }
-    loops.loops.values().iter().filter_map(|it| it.parent).for_each(|outer| bodies[outer].clear());
+
     for (id, it) in loops.loops.iter() {
-        if let (Some(entry), false) = (it.entry, it.calls || bodies[id].is_empty()) {
+        if let (Some(entry), false) = (it.entry, it.calls || !it.is_innermost) {
             hoist(env, func, entry, it.header, &bodies[id]);
         }
     }
@@ -32,7 +32,13 @@ pub(super) fn run(env: &Environment, func: &mut Function, cfg: &Cfg) {
 
 fn hoist(env: &Environment, func: &mut Function, entry: Block, header: Block, body: &[Block]) {
     let insts: Vec<Value> = body.iter().flat_map(|&block| func.insts(block)).copied().collect();
-    if insts.iter().any(|&inst| func.effects(inst).any(Effects::COLLECTS)) {
+    let is_costly = |func: &Function, inst, arg| {
+        func.op(arg).is_constant()
+            && env.architecture.is_costly_operand(func.op(inst), func.op(arg))
+    };
+    if insts.iter().any(|&inst| func.effects(inst).any(Effects::COLLECTS))
+        || !insts.iter().any(|&inst| func.args(inst).iter().any(|&arg| is_costly(func, inst, arg)))
+    {
         return;
     }
     let params = body.iter().flat_map(|&block| func.params(block));
@@ -48,8 +54,7 @@ fn hoist(env: &Environment, func: &mut Function, entry: Block, header: Block, bo
         for index in 0..func.args(inst).len() {
             let arg = func.args(inst)[index];
             let (constant, ty) = (func.op(arg), func.ty(arg));
-            if constant.is_constant()
-                && env.architecture.is_costly_operand(func.op(inst), constant)
+            if is_costly(func, inst, arg)
                 && (copies.len() < free || copies.contains_key(&(constant, ty)))
             {
                 func.args_mut(inst)[index] = *copies.entry((constant, ty)).or_insert_with(|| {

@@ -18,9 +18,9 @@ pub use routines::{Operation, PlatformRoutine};
 pub(crate) use routines::{is_routine, library};
 pub(crate) use services::raise_manner;
 
+use super::Environment;
 use super::foreign::{self, Wrappers};
 use super::placement::CallLayout;
-use super::{Environment, LiteralPools};
 use crate::Opt;
 use crate::ir::params::Aliases;
 use crate::ir::{
@@ -95,7 +95,7 @@ pub(crate) fn run(
     if has.handlers {
         log.try_pass("handlers", func, |func| handlers::run(env, func, cfg, legal))?;
     }
-    if log.options.opt == Opt::Speed && env.facts.literal_pools != LiteralPools::Anywhere {
+    if log.options.opt == Opt::Speed {
         log.optimisation("constants", func, |func| constants::run(env, func, cfg));
     }
     Ok(())
