@@ -1,11 +1,10 @@
 //! Which instructions are selected, and that each option can be done without.
 
-use crate::{CHIPS, EMULATED_ESP32, check, compile, instructions, parse, uses};
+use crate::{CHIPS, EMULATED_ESP32, check, compile, compile_for, instructions, parse, uses};
 use tamarack::ir::{Cond, WordSize};
 use tamarack::isa::xtensa::Xtensa;
 use tamarack::{Compiler, Opt, Target};
 use tamarack_fuzz::generate::{self, Config};
-use tamarack_fuzz::testbed;
 
 /// The instructions of a source at `size`, with `_` for each label.
 fn code(isa: Xtensa, source: &str) -> String {
@@ -79,11 +78,10 @@ fn a_c_function_is_windowed_unless_it_needs_flat_code() {
 
 #[test]
 fn only_a_bridge_has_safepoints() {
-    let target = Target::new(Xtensa::ESP32);
     for (ty, is_bridge) in [("word", false), ("val", true)] {
         let module =
             parse(&format!("extern func g() c\nfunc f(x: {ty}) -> {ty} c {{ g(); return x }}"));
-        let object = testbed::compile(&target, target.bare_abi(), module, Opt::Size).unwrap();
+        let object = compile_for(Xtensa::ESP32, Target::bare_abi, module, Opt::Size);
         let has_safepoints = !object.atoms[0].info.as_ref().unwrap().safepoints.is_empty();
         assert_eq!((uses(&object, "call12"), has_safepoints), (is_bridge, is_bridge));
     }
@@ -143,7 +141,9 @@ fn generated_programs_run_with_every_option_off() {
         let mut config = Config::for_abi(WordSize::Bits32, &Target::new(isa).reference_abi(), None);
         config.largest_object = 256;
         let object = check(isa, &generate::seeded(&config, seed), Opt::Size);
-        assert!(!instructions(&object).iter().any(|text| text.contains(".n ")));
+        assert!(
+            uses(&object, "ret") && !instructions(&object).iter().any(|text| text.contains(".n "))
+        );
         for option in ["mull", "muluh", "quos", "remu", "nsau", "sext", "minu", "l32e", "call0"] {
             assert!(!uses(&object, option), "{option}");
         }

@@ -1,7 +1,7 @@
 //! Objects, linked with GCC's code by GNU ld, in both of C's conventions.
 
 use crate::tools::Scratch;
-use crate::{CHIPS, EMULATED_ESP32, parse};
+use crate::{CHIPS, EMULATED_ESP32, compile_for, parse};
 use std::process::Command;
 use tamarack::isa::xtensa::Xtensa;
 use tamarack::output::{Emulator, Object};
@@ -101,9 +101,7 @@ fn code_in_instruction_ram_calls_code_in_flash() {
     let c =
         "int ours(int); int theirs(int x) { return x + 1; } int main(void) { return ours(19); }";
     for isa in CHIPS {
-        let target = Target::new(isa);
-        let object =
-            tamarack_fuzz::testbed::compile(&target, target.bare_abi(), parse(source), Opt::Size);
-        assert_eq!(run_with_c(isa, c, &object.unwrap().to_elf().unwrap(), false, "--relax"), 42);
+        let object = compile_for(isa, Target::bare_abi, parse(source), Opt::Size);
+        assert_eq!(run_with_c(isa, c, &object.to_elf().unwrap(), false, "--relax"), 42);
     }
 }

@@ -9,12 +9,13 @@ mod limits;
 mod tools;
 
 use std::sync::LazyLock;
+use tamarack::abi::RuntimeAbi;
 use tamarack::ir::{Module, WordSize, text};
 use tamarack::isa::xtensa::{Chip, Xtensa};
 use tamarack::output::Object;
-use tamarack::{Opt, Target, runtime};
+use tamarack::{Compiler, Opt, Target, runtime};
 use tamarack_fuzz::differential::Case;
-use tamarack_fuzz::testbed::{self, Testbed};
+use tamarack_fuzz::testbed::Testbed;
 
 /// The ESP32, as far as QEMU has it.
 const EMULATED_ESP32: Xtensa = Xtensa { multiply_high: false, ..Xtensa::ESP32 };
@@ -27,8 +28,15 @@ fn parse(source: &str) -> Module {
 }
 
 fn compile(isa: Xtensa, module: Module, opt: Opt) -> Object {
+    compile_for(isa, Target::reference_abi, module, opt)
+}
+
+fn compile_for(isa: Xtensa, abi: fn(&Target) -> RuntimeAbi, module: Module, opt: Opt) -> Object {
     let target = Target::new(isa);
-    testbed::compile(&target, target.reference_abi(), module, opt).unwrap()
+    let mut compiler = Compiler::new(&target, abi(&target)).unwrap();
+    let options = &mut compiler.options;
+    (options.opt, options.listing, options.self_check) = (opt, true, true);
+    compiler.compile(module).unwrap()
 }
 
 /// The text of every instruction.

@@ -8,7 +8,7 @@ use anyhow::Result;
 use std::fs;
 use tamarack::ir::WordSize;
 use tamarack::isa::xtensa::Xtensa;
-use tamarack::{Opt, Target};
+use tamarack::{Compiler, Opt, Target};
 
 const GCC_FLAGS: [&str; 4] = ["-Os", "-ffreestanding", "-mlongcalls", "-c"];
 
@@ -25,7 +25,7 @@ pub fn run(bench: &mut Bench) -> Result<()> {
             gcc.arg("xtensa.c").within(folder).output()?;
             theirs = theirs.min(bytes()?);
         }
-        let mut compiler = bench.compiler(&target, target.bare_abi(), Opt::Size)?;
+        let mut compiler = bench.configured(Compiler::new(&target, target.bare_abi())?, Opt::Size);
         compiler.options.platform_routines = true;
         fs::write(folder.join("xtensa.o"), compiler.compile(module)?.to_elf()?)?;
         rows.push(row(kernel.name, "bytes", bytes()?, "gcc -Os", theirs));
