@@ -1,5 +1,5 @@
 //! Bytes of code on Xtensa: the kernels beside `gcc -Os` for the ESP8266, the one chip that Debian's
-//! GCC knows. Both sides leave division and floats to libgcc, which is not counted.
+//! GCC knows. Both sides leave what they can to libgcc, which is not counted.
 
 use super::cortex_m::{row, text_bytes};
 use crate::measure::Process;
