@@ -208,12 +208,9 @@ fn compare(s: &mut S, cond: Cond, x: Value, y: Value) -> Test {
         (Some(byte @ 0..=255), Some(load)) if !cond.is_signed() => {
             flags(x::CMP_IMM, Size::Byte, loaded(s, load), Other::Imm((byte as i8).into()), cc)
         }
-        // This looks through one comparison only, since a chain of them may be of any length.
+
         (Some(0), _) if is_equality => match s.pattern(x) {
-            Some((op @ (Op::Compare(_) | Op::FloatCompare(_) | Op::Overflows(_)), args))
-                if !matches!(op, Op::Compare(_))
-                    || args.iter().all(|&arg| s.constant(arg) != Some(0)) =>
-            {
+            Some((op @ (Op::Compare(_) | Op::FloatCompare(_) | Op::Overflows(_)), args)) => {
                 let inner = comparison(s, op, args);
                 let truth = cond == Cond::Ne;
                 let if_unordered = inner.if_unordered.map(|result| result == truth);

@@ -12,6 +12,9 @@ use crate::ir::{
 /// Unoptimised code may have a chain of any length, and each link would walk all those before it.
 const LONGEST_CONVERSION_CHAIN: u32 = 8;
 
+/// A comparison this far along a chain is no pattern, so that an ISA may match tests by recursion.
+const LONGEST_COMPARISON_CHAIN: u8 = 4;
+
 #[derive(Clone, Copy)]
 pub(super) struct ValueFacts {
     pub ty: Type,
@@ -19,6 +22,8 @@ pub(super) struct ValueFacts {
     pub needed: bool,
     /// The number of its uses, saturating.
     pub uses: u8,
+    /// How many comparisons, each of the one before, end in it.
+    pub comparisons: u8,
     /// Its place among the instructions of its block.
     pub index: u32,
     /// Changes at each block, and after each instruction that may write.
@@ -37,6 +42,7 @@ impl ValueFacts {
             ty,
             needed: false,
             uses: 0,
+            comparisons: 0,
             index: 0,
             memory: 0,
             stretch: 0,
@@ -71,6 +77,14 @@ pub(super) fn gather<T>(
                 values[arg].uses = values[arg].uses.saturating_add(1);
             }
             match func.op(inst) {
+                Op::Convert(_) => values[inst].comparisons = values[func.args(inst)[0]].comparisons,
+                Op::Compare(_) => {
+                    let before = func
+                        .args(inst)
+                        .iter()
+                        .map(|&arg| values[arg].comparisons % LONGEST_COMPARISON_CHAIN);
+                    values[inst].comparisons = before.max().unwrap_or(0) + 1;
+                }
                 Op::Call(_) | Op::Lowered(Lowered::SetRegister(_)) => {
                     (stretch, uses_frame) = (stretch + 1, true);
                 }
@@ -203,17 +217,18 @@ impl<'a, I: Isa> Selector<'a, I> {
     pub fn pattern(&self, value: Value) -> Option<(Op, &'a [Value])> {
         let value = self.underlying(value);
         let (op, args) = (self.func.op(value), self.func.args(value));
-        let is_arithmetic = matches!(
-            op,
-            Op::Unary(_)
-                | Op::Binary(_)
-                | Op::Compare(_)
-                | Op::FloatCompare(_)
-                | Op::Overflows(_)
-                | Op::Select
-                | Op::Offset
-                | Op::Tag(_)
-        );
+        let is_arithmetic = self.memory.values[value].comparisons < LONGEST_COMPARISON_CHAIN
+            && matches!(
+                op,
+                Op::Unary(_)
+                    | Op::Binary(_)
+                    | Op::Compare(_)
+                    | Op::FloatCompare(_)
+                    | Op::Overflows(_)
+                    | Op::Select
+                    | Op::Offset
+                    | Op::Tag(_)
+            );
         // Wherever an index is scaled, it costs no more to keep the index than the product.
         let scales = op == Op::Binary(BinaryOp::Shl) && self.func.constant(args[1]).is_some();
         (op.is_constant() || scales || (is_arithmetic && self.is_in_stretch(value)))

@@ -156,7 +156,7 @@ impl Verifier {
             let headers = cfg.order().iter().filter(|&&header| cfg.is_entered_sideways(header));
             headers.map(|&header| cfg.immediate_dominator(header)).collect()
         });
-        dominators.contains(&cfg.immediate_dominator(block))
+        cfg.predecessors(block).len() > 1 && dominators.contains(&cfg.immediate_dominator(block))
     }
 
     fn first_era(&mut self, func: &Function, cfg: &Cfg, block: Block) -> Era {
