@@ -13,6 +13,7 @@ import Control.Monad.IO.Class (liftIO)
 import Data.Char (isPrint, ord)
 import Data.List (intercalate, isInfixOf, isPrefixOf)
 import qualified Data.Map as Map
+import Data.Maybe (fromMaybe)
 import qualified Data.Set as Set
 import qualified Data.Text as Text
 import System.IO (IOMode (WriteMode), hPutStr, hSetEncoding, utf8, withFile)
@@ -123,7 +124,7 @@ primitives =
 
 -- | Names in anonymous modules are told apart by number.
 global :: QName -> String
-global name = maybe (quote '`' (text ++ number)) id (lookup text builtinConstructors)
+global name = fromMaybe (quote '`' (text ++ number)) (lookup text builtinConstructors)
   where
     text = prettyShow name
     NameId index _ = nameId (qnameName name)
