@@ -147,6 +147,7 @@ impl<'g, 'a> Placement<'g, 'a> {
     }
 
     /// The named sections that have atoms.
+    #[cfg(all(feature = "jit", target_os = "linux"))]
     pub fn sections(&self) -> impl Iterator<Item = (&'a str, Range<u64>)> {
         self.sections.keys().map(|&name| (name, self.section(name)))
     }
