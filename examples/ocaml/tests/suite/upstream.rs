@@ -170,11 +170,11 @@ fn backtraces_equal_ocamlopts() {
 /// with the expected output, or with no output if none is recorded. `TAMARACK_OCAML_FILTER`
 /// keeps only the paths that contain one of its comma-separated parts.
 #[test]
-#[ignore = "takes about ten minutes"]
+#[ignore = "takes about five minutes"]
 fn every_program_that_ocamlopt_passes() {
     let library = stdlib::build(BRIDGE);
-    let [own, installed] = [library.path(), &stdlib::INSTALLED].map(|it| it.to_str().unwrap());
-    let library = ["-nostdlib", "-I", own, "-I", installed];
+    // The installed directory must not come after it, or its `Bigarray` would hide the library's.
+    let library = ["-nostdlib", "-I", library.path().to_str().unwrap()];
     let filter = std::env::var("TAMARACK_OCAML_FILTER").unwrap_or_default();
     let wanted = |path: &PathBuf| filter.split(',').any(|it| path.to_string_lossy().contains(it));
     let paths = sources(&SOURCE.join("testsuite/tests")).into_iter().filter(wanted);
