@@ -44,7 +44,8 @@ pub fn build(compiler: &str) -> TempDir {
     let (directory, mut units) = compile(compiler, "cmx");
     units.pop_if(|unit| unit == "std_exit.cmx");
     succeed(command(directory.path(), compiler).args(["-a", "-o", "stdlib.cmxa"]).args(units));
-    copy_into(directory.path(), [INSTALLED.join("libasmrun.a")]);
+    let runtimes = ["libasmrun.a", "libasmruni.a"];
+    copy_into(directory.path(), runtimes.map(|name| INSTALLED.join(name)));
     let (headers, link) = (INSTALLED.join("caml"), directory.path().join("caml"));
     std::os::unix::fs::symlink(headers, link).unwrap();
     directory
