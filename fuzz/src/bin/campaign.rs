@@ -70,6 +70,8 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
                     let path = args.output.join(format!("{}_{opt}.cmm", case.entry));
                     eprintln!("{}: {checker}: {finding}", path.display());
                     std::fs::create_dir_all(&args.output)?;
+                    // Shrinking can take minutes, so the whole program stands there meanwhile.
+                    std::fs::write(&path, case.module.to_string())?;
                     std::fs::write(path, checker.shrink(case, opt))?;
                     failures += 1;
                 }
