@@ -114,6 +114,23 @@ impl Op {
         )
     }
 
+    /// Whether the operation has operands, and a result that depends on them alone.
+    #[inline]
+    pub(crate) fn is_computation(self) -> bool {
+        matches!(
+            self,
+            Op::Unary(_)
+                | Op::Binary(_)
+                | Op::Compare(_)
+                | Op::FloatCompare(_)
+                | Op::Overflows(_)
+                | Op::Convert(_)
+                | Op::Select
+                | Op::Offset
+                | Op::Tag(_)
+        )
+    }
+
     /// The operation's name in text and in errors.
     pub const fn name(self) -> &'static str {
         match self {

@@ -218,17 +218,8 @@ impl<'a, I: Isa> Selector<'a, I> {
         let value = self.underlying(value);
         let (op, args) = (self.func.op(value), self.func.args(value));
         let is_arithmetic = self.memory.values[value].comparisons < LONGEST_COMPARISON_CHAIN
-            && matches!(
-                op,
-                Op::Unary(_)
-                    | Op::Binary(_)
-                    | Op::Compare(_)
-                    | Op::FloatCompare(_)
-                    | Op::Overflows(_)
-                    | Op::Select
-                    | Op::Offset
-                    | Op::Tag(_)
-            );
+            && op.is_computation()
+            && !matches!(op, Op::Convert(_));
         // Wherever an index is scaled, it costs no more to keep the index than the product.
         let scales = op == Op::Binary(BinaryOp::Shl) && self.func.constant(args[1]).is_some();
         (op.is_constant() || scales || (is_arithmetic && self.is_in_stretch(value)))

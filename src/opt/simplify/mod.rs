@@ -281,7 +281,7 @@ impl Walk<'_> {
         }
         self.position = self.func.position(inst);
         let result = match op {
-            _ if numbering::is_computation(op) => {
+            _ if op.is_computation() => {
                 let (mut args, count) = ([inst; 3], self.func.args(inst).len());
                 args[..count].copy_from_slice(self.func.args(inst));
                 self.compute(op, ty, &args[..count], Some(inst))

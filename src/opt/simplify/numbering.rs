@@ -14,22 +14,6 @@ pub(super) struct Key {
     pub inputs: [u32; 3],
 }
 
-/// Whether the operation has operands, and a result that depends on them alone.
-pub(super) fn is_computation(op: Op) -> bool {
-    matches!(
-        op,
-        Op::Unary(_)
-            | Op::Binary(_)
-            | Op::Compare(_)
-            | Op::FloatCompare(_)
-            | Op::Overflows(_)
-            | Op::Convert(_)
-            | Op::Select
-            | Op::Offset
-            | Op::Tag(_)
-    )
-}
-
 impl Walk<'_> {
     /// The function's one instance of a constant, which `original` becomes if it is the first.
     pub(super) fn pooled(&mut self, op: Op, ty: Type, original: Option<Value>) -> Value {
