@@ -107,7 +107,7 @@ fn calls_reach_16_mib_each_way() {
 #[test]
 fn literals_move_to_an_island_before_they_are_out_of_reach() {
     let mut islands = BTreeSet::new();
-    for count in (420..=520).step_by(3).chain(505..=512) {
+    for count in 420..=520 {
         let source = format!(
             "func f(var x: word) -> word c {{ x ^= 0x12345678\n{}return x ^ 0x12345678 }}",
             filler(count)
