@@ -9,25 +9,22 @@ fn in_qemu(path: &str, options: &[&str], input: &str) -> Outcome {
     run(MINIML, &[&["run", "--target", "thumbv6m-none-eabi", path], options].concat(), input)
 }
 
-fn agree_with_ocaml(options: impl Fn(&str) -> &'static [&'static str]) {
+fn agree_with_ocaml(options: &[&str]) {
     let programs = sources("tests/programs/portable");
     assert!(programs.len() >= 30);
     for path in &programs {
-        in_qemu(path, options(path), "").assert_like(&run("ocaml", &[path], ""), path);
+        in_qemu(path, options, "").assert_like(&run("ocaml", &[path], ""), path);
     }
 }
 
 #[test]
 fn optimised_for_size() {
-    agree_with_ocaml(|_| &["--opt", "size"]);
+    agree_with_ocaml(&["--opt", "size"]);
 }
 
 #[test]
 fn optimised_for_speed_under_gc_stress() {
-    let allocates_much = |path: &str| path.contains("/heap_");
-    agree_with_ocaml(|path| {
-        &["--opt", "speed", "--gc-stress"][..3 - usize::from(allocates_much(path))]
-    });
+    agree_with_ocaml(&["--opt", "speed", "--gc-stress"]);
 }
 
 #[test]

@@ -21,7 +21,6 @@ fn agree_with_ocaml(choose: fn(usize) -> &'static [&'static [&'static str]]) {
         let expected = run("ocaml", &[path], "");
         for (chip, target) in [ESP32, ESP8266].into_iter().enumerate() {
             for &setting in choose(2 * index + chip) {
-                let setting = if path.contains("/heap_") { &setting[..2] } else { setting };
                 let arguments = [&["run", "--target", target, path], setting].concat();
                 run(MINIML, &arguments, "").assert_like(&expected, &arguments.join(" "));
             }
